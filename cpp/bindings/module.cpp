@@ -1,0 +1,15 @@
+// nextword._core: one submodule for each folder of cpp/.
+#include "base/parallel.h"
+#include "bindings/common.h"
+
+namespace nextword::bindings {
+
+void bind_text(py::module_ module);
+
+PYBIND11_MODULE(_core, module) {
+  module.def("worker_count", &worker_count, "threads"_a = 0,
+             "The threads that parallel work would use; 0 asks for the default.");
+  bind_text(module.def_submodule("text"));
+}
+
+}  // namespace nextword::bindings
