@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
@@ -44,6 +45,21 @@ Array<T> view_array(std::span<const T> values, py::handle owner) {
   Array<T> array(static_cast<py::ssize_t>(values.size()), values.data(), owner);
   array.attr("setflags")("write"_a = false);
   return array;
+}
+
+// The UTF-8 of a str, valid while the str lives.
+inline std::string_view utf8(py::handle string) {
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+  if (data == nullptr) throw py::error_already_set();
+  return {data, static_cast<std::size_t>(size)};
+}
+
+// Returns work(), run without the GIL.
+template <typename Work>
+auto without_gil(const Work& work) {
+  const py::gil_scoped_release no_gil;
+  return work();
 }
 
 // Called with the amount of work finished since its last call, as tqdm's `update` is.

@@ -1,0 +1,98 @@
+// From text to word ids, in three stages:
+//  1. add_*: workers split the text and number its tokens, each in tables of its own.
+//  2. distinct_tokens and rewrite: the caller, who knows Unicode, says which words each distinct
+//     token stands for.
+//  3. finish: workers replace tokens by words, numbered by falling frequency.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/progress.h"
+#include "text/split.h"
+#include "text/vocabulary.h"
+
+namespace nextword::text {
+
+struct EncodedText {
+  Vocabulary vocabulary;
+  Buffer<Index> counts;   // of each word in `ids`
+  Buffer<WordId> ids;     // each sentence's words, then kBoundary
+  Buffer<Index> offsets;  // line i is ids[offsets[i]:offsets[i + 1]]; a blank line is empty
+};
+
+class CorpusBuilder {
+ public:
+  // Whether a token was cut from a string, or given by the user as a token.
+  enum Origin { kCut = 0, kGiven = 1 };
+
+  // strings[begin:end] are a sentence's tokens; or, if it is to be cut, its one string.
+  struct Sentence {
+    Index begin, end;
+    Origin origin;
+  };
+
+  CorpusBuilder(bool verbatim, int threads);
+
+  // Whole lines; the last needs no line end.
+  void add_lines(std::string_view text, Progress& progress);
+  void add_sentences(std::span<const Sentence> sentences, std::span<const std::string_view> strings,
+                     Progress& progress);
+
+  // Ends stage 1.
+  const StringTable& distinct_tokens(Origin origin);
+
+  // A token that is not rewritten is one word, spelt the same.
+  void rewrite(Origin origin, WordId token, std::span<const std::string_view> words);
+
+  // `space` is a word to put between tokens that were cut from a string.
+  EncodedText finish(std::optional<std::string_view> space, Progress& progress);
+
+ private:
+  // In stage 1, a token is 2 * (its number in the worker's table) + its origin.
+  static constexpr WordId kLineEnd = -1;
+
+  // A run of whole lines.
+  struct Chunk {
+    int worker = 0;
+    std::vector<WordId> ids;
+    std::vector<Index> line_ends;  // these from stage 3 on
+    Index strays = 0, spaces = 0, sentences = 0;
+  };
+
+  // The words that a token stands for: pieces_[first:first + count], or just `first` if count is 1.
+  struct Expansion {
+    WordId first = 0;
+    WordId count = -1;
+  };
+
+  struct alignas(kCacheLine) Worker {
+    WordId add(const StringTable::Key& key, Origin origin);
+
+    StringTable tokens[2];
+    std::vector<Index> counts[2];
+    std::vector<WordId> merged[2];  // each token's number in distinct_
+    std::vector<Expansion> expansions;
+  };
+
+  void merge_tables();
+  void expand(Chunk& chunk, WordId space);
+  std::span<const WordId> words_of(const Expansion& expansion) const;
+  Buffer<Index> count_words(WordId space) const;
+
+  bool verbatim_;
+  Separators separators_;
+  std::vector<Worker> workers_;
+  std::vector<Chunk> chunks_;
+
+  bool merged_ = false, finished_ = false;
+  StringTable distinct_[2];
+  std::vector<Expansion> expansions_[2];
+  std::vector<WordId> pieces_;
+  Vocabulary words_;  // in order of arrival
+};
+
+}  // namespace nextword::text

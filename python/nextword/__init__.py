@@ -1,0 +1,20 @@
+"""Language models and word vectors for multicore CPUs."""
+
+from nextword import cpu
+
+__path__.append(cpu.folder)  # where `nextword._core` is found
+
+from nextword.lm import Evaluation, LanguageModel, Mixture
+from nextword.loading import load
+from nextword.text import Corpus, Vocabulary
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Corpus",
+    "Evaluation",
+    "LanguageModel",
+    "Mixture",
+    "Vocabulary",
+    "load",
+]

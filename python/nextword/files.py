@@ -1,0 +1,159 @@
+"""Reading files that may be compressed, and writing files whole or not at all."""
+
+import codecs
+import errno
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+FilePath = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+BLOCK_BYTES = 8 << 20
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+def display_name(path: FilePath) -> str:
+    """What messages call a file."""
+    return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def plain_size(path: FilePath) -> int | None:
+    """The bytes that reading will give, where that is known beforehand."""
+    file = Path(path)
+    known = os.path.isfile(file) and file.suffix.lower() not in _COMPRESSED_SUFFIXES  # noqa: PTH113
+    return file.stat().st_size if known else None
+
+
+@contextmanager
+def open_input(path: FilePath) -> Iterator[BinaryIO]:
+    """Opens a plain, .gz, .bz2, .xz or .zst file, or "-" for standard input, to read bytes."""
+    import lzma
+
+    from xopen import xopen
+
+    if path == STANDARD_STREAM:
+        raw = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+    else:
+        raw = Path(path).open("rb")  # noqa: SIM115
+    with raw, xopen(raw, "rb", threads=0) as stream:
+        try:
+            yield stream
+        except Exception as error:
+            # Each decompressor has an error class of its own, with no base in common.
+            damaged = (
+                isinstance(error, EOFError | lzma.LZMAError)
+                or (isinstance(error, OSError) and error.errno is None)
+                or type(error).__name__ in ("error", "IsalError", "ZstdError")
+            )
+            if not damaged or stream is raw:
+                raise
+            raise ValueError(
+                f"{display_name(path)} is cut short or damaged ({error}); get it again"
+            ) from error
+
+
+def read_blocks(
+    path: FilePath, encoding: str = "utf-8", block_bytes: int = BLOCK_BYTES
+) -> Iterator[bytes]:
+    """Yields a text file as blocks of whole lines in valid UTF-8, without a byte-order mark."""
+    name = display_name(path)
+    try:
+        is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not an encoding that Python knows") from None
+    with open_input(path) as stream:
+        text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
+        lines = 0
+        while True:
+            try:
+                if text is not None:
+                    block = (text.read(block_bytes) + text.readline()).encode()
+                elif not (block := stream.read(block_bytes) + stream.readline()).isascii():
+                    block.decode()
+            except UnicodeError as error:
+                where = ""
+                if is_utf8 and isinstance(error, UnicodeDecodeError):
+                    line = lines + error.object.count(b"\n", 0, error.start) + 1
+                    where = f", line {line},"
+                raise ValueError(
+                    f"{name}{where} is not {encoding} text; if it is text, give its encoding "
+                    '(encoding="cp1252", or --encoding on the command line)'
+                ) from error
+            if not block:
+                return
+            if b"\0" in block:
+                raise ValueError(
+                    f"{name} holds NUL bytes, so it is a binary file or in another encoding "
+                    '(such as encoding="utf-16")'
+                )
+            yield block if lines else block.removeprefix(codecs.BOM_UTF8)
+            lines += count_lines(block)
+
+
+def count_lines(block: bytes) -> int:
+    """The line feeds in a block; several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def check_writable(path: FilePath) -> None:
+    """Raises the error that saving to `path` would, so that it comes before the work."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        code = errno.EISDIR
+    elif not target.parent.is_dir():
+        code = errno.ENOENT
+    elif not os.access(target if target.exists() else target.parent, os.W_OK):
+        code = errno.EACCES
+    else:
+        return
+    raise OSError(code, os.strerror(code), os.fspath(path))
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yields a temporary path whose contents replace `path` if the block ends without an error.
+
+    A reader sees the old file or the new one, never a part; one that has mapped the old keeps it.
+    """
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise ValueError(f"{os.fspath(path)} is not a regular file, so it cannot be replaced")
+    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
+    temporary.touch(exist_ok=False)
+    try:
+        mode = (target if target.exists() else temporary).stat().st_mode
+        temporary.chmod(0o600)
+        yield temporary
+        with temporary.open("rb") as written:
+            os.fsync(written.fileno())
+        temporary.chmod(mode)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(path: FilePath) -> Iterator[BinaryIO]:
+    """Opens a file to write bytes, whole or not at all, compressed if its suffix says so.
+
+    "-" is standard output. It, pipes and devices are written directly.
+    """
+    from xopen import xopen
+
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif Path(path).is_fifo() or Path(path).is_char_device():
+        with Path(path).open("wb") as stream:
+            yield stream
+    else:
+        with replacing(path) as temporary, xopen(temporary, "wb") as compressed:
+            yield compressed

@@ -1,0 +1,120 @@
+"""The model file: nested plain values and arrays in one safetensors file.
+
+docs/file-format.md specifies it.
+"""
+
+import json
+import math
+import mmap
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextword.files import FilePath, replacing
+
+FORMAT_VERSION = 1
+
+State = dict[str, Any]
+"""What a model saves: JSON's values and NumPy arrays, nested in lists and dictionaries."""
+
+_Arrays = dict[str, NDArray[Any]]
+_ARRAY = "$array"
+_DTYPES = {
+    "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
+    "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
+}  # fmt: skip
+
+
+def _take_arrays(value: Any, name: str, arrays: _Arrays) -> Any:
+    """Returns `value` with a reference in place of each array, which goes into `arrays`."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = np.require(value, requirements="C")
+        return {_ARRAY: name}
+    if isinstance(value, dict):
+        return {key: _take_arrays(item, f"{name}/{key}", arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_take_arrays(item, f"{name}/{i}", arrays) for i, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _checksum(description: str, arrays: _Arrays) -> str:
+    import xxhash
+
+    digest = xxhash.xxh3_64(description.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {list(array.shape)}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def write(path: FilePath, state: State) -> None:
+    """Saves `state`, replacing any file at `path` only once the new one is whole."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    arrays: _Arrays = {}
+    description = json.dumps(_take_arrays(state, "", arrays))
+    metadata = {
+        "format": "nextword",
+        "version": str(FORMAT_VERSION),
+        "model": description,
+        "checksum": _checksum(description, arrays),
+    }
+    with replacing(path) as temporary:
+        try:
+            save_file(arrays, temporary, metadata)
+        except SafetensorError as error:
+            raise OSError(f"cannot write {os.fspath(path)}: {error}") from error
+
+
+def is_model_file(path: FilePath) -> bool:
+    """Whether the file starts as a model file does: the length of a header, and then JSON."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(10)[5:] == b'\0\0\0{"'
+
+
+def read(path: FilePath) -> State:
+    """Opens a model file. Its arrays are read-only views of the file, mapped into memory."""
+    from safetensors import SafetensorError, safe_open
+
+    name = os.fspath(path)
+    with Path(path).open("rb") as file:
+        try:
+            with safe_open(name, "numpy") as library_view:  # checks every size and offset
+                metadata = library_view.metadata() or {}
+        except SafetensorError as error:
+            raise ValueError(f"{name} is cut short, damaged or no model file ({error})") from error
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if metadata.get("format") != "nextword":
+        raise ValueError(f"{name} is a safetensors file, but not a nextword model")
+    if metadata.get("version") != str(FORMAT_VERSION):
+        raise ValueError(
+            f"{name} has format version {metadata.get('version')}, and this nextword reads "
+            f"version {FORMAT_VERSION}; upgrade nextword"
+        )
+    # The library's own reader would copy each array, so they are viewed in place.
+    start = 8 + int.from_bytes(mapped[:8], "little")
+    header = json.loads(mapped[8:start])
+    metadata = header.pop("__metadata__")
+    arrays: _Arrays = {
+        key: np.frombuffer(
+            mapped,
+            _DTYPES[entry["dtype"]],
+            math.prod(entry["shape"]),
+            start + entry["data_offsets"][0],
+        ).reshape(entry["shape"])
+        for key, entry in header.items()
+        if entry["dtype"] in _DTYPES
+    }
+    description = metadata.get("model", "")
+    if _checksum(description, arrays) != metadata.get("checksum"):
+        raise ValueError(f"{name} is damaged: its contents do not match its checksum")
+    state: State = json.loads(
+        description, object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value
+    )
+    return state

@@ -1,0 +1,194 @@
+"""A text, read once and kept as word ids."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nextword._core import text as core
+from nextword.arrays import Ids, Integers
+from nextword.text.reader import Reader, Source
+from nextword.text.tokenizer import Splitter, Token, Tokenizer
+from nextword.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
+
+
+class Corpus:
+    """Reads its source once, in parallel, and keeps word ids.
+
+    Args:
+        source: A file with a sentence a line (plain, .gz, .bz2, .xz or .zst), a list of `Path`,
+            or any other iterable of sentences, each a string or a sequence of tokens.
+        tokenizer: "whitespace", "words", "characters", "verbatim", or a callable from a string
+            to tokens.
+        lowercase: Whether to lower the case first.
+        encoding: The files' encoding.
+
+    Attributes:
+        vocabulary: The words that occur, commonest first after `<unk>` and `</s>`.
+        counts: How often each of them occurs.
+        ids: Every predicted token: each sentence's words, and then `</s>`.
+        offsets: Line i is `ids[offsets[i]:offsets[i + 1]]`; a blank line is empty.
+        settings: The tokenizer, the case and the encoding.
+    """
+
+    vocabulary: Vocabulary
+    counts: Integers
+    ids: Ids
+    offsets: Integers
+    settings: Tokenizer
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        tokenizer: Splitter = "whitespace",
+        lowercase: bool = False,
+        encoding: str = "utf-8",
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        settings = Tokenizer(tokenizer, lowercase, encoding)
+        reader = Reader(settings, threads, progress)
+        reader.add(source)
+        table, counts, ids, offsets = reader.finish()
+        self._fill(Vocabulary._wrap(table), counts, ids, offsets, settings)
+
+    def _fill(
+        self,
+        vocabulary: Vocabulary,
+        counts: Integers,
+        ids: Ids,
+        offsets: Integers,
+        settings: Tokenizer,
+    ) -> Self:
+        for array in (counts, ids, offsets):
+            array.flags.writeable = False
+        self.vocabulary, self.counts, self.ids, self.offsets = vocabulary, counts, ids, offsets
+        self.settings = settings
+        return self
+
+    @classmethod
+    def _assemble(
+        cls, vocabulary: Vocabulary, ids: Ids, offsets: Integers, settings: Tokenizer
+    ) -> Self:
+        counts = core.count_ids(ids, len(vocabulary))
+        return cls.__new__(cls)._fill(vocabulary, counts, ids, offsets, settings)
+
+    @classmethod
+    def from_ids(
+        cls,
+        ids: ArrayLike | Iterable[ArrayLike],
+        vocabulary: Sequence[Token],
+        *,
+        tokenizer: Splitter = "whitespace",
+        lowercase: bool = False,
+    ) -> Self:
+        """A corpus from indices into `vocabulary`, which is a `Vocabulary` or a list of words.
+
+        `ids` holds one sequence for each sentence; or it is flat, and `</s>` ends each sentence.
+        The settings are those that a model will apply to later strings.
+        """
+        words = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary(vocabulary)
+        flat, ends = _flatten(ids)
+        if flat.size and not 0 <= flat.min() <= flat.max() < len(vocabulary):
+            bad = flat.min() if flat.min() < 0 else flat.max()
+            raise ValueError(f"id {bad} is outside a vocabulary of {len(vocabulary)}")
+        mapped = core.map_ids(flat.astype(np.int32), words._table.mark(vocabulary), 0)
+        if ends is None:
+            ends = np.union1d(np.flatnonzero(mapped == BOUNDARY) + 1, [len(mapped)])
+        closed, offsets = core.close_sentences(mapped, np.concatenate([[0], ends]))
+        return cls._assemble(words, closed, offsets, Tokenizer(tokenizer, lowercase))
+
+    def __len__(self) -> int:
+        """The number of lines, blank ones included."""
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[str]]:
+        """Each line's words, without `</s>`."""
+        words = list(self.vocabulary)
+        for begin, end in itertools.pairwise(self.offsets.tolist()):
+            yield [words[i] for i in self.ids[begin:end][:-1].tolist()]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corpus of {len(self):,} lines, {len(self.ids):,} tokens "
+            f"and {len(self.vocabulary):,} distinct words>"
+        )
+
+    def lines(self, which: slice | ArrayLike) -> Self:
+        """Some of the lines, chosen as NumPy would index them, over the same vocabulary."""
+        chosen = np.arange(len(self))[which if isinstance(which, slice) else np.asarray(which)]
+        starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return self._assemble(self.vocabulary, self.ids[positions], offsets, self.settings)
+
+    def choose_vocabulary(self, min_count: int = 1, max_vocab: int | None = None) -> Vocabulary:
+        """The commonest words. `max_vocab` counts `<unk>` and `</s>`, which are always kept."""
+        counts = self.counts[BOUNDARY + 1 :]
+        size = int(np.count_nonzero(counts >= min_count))
+        if max_vocab is not None:
+            size = min(size, max_vocab - 2)
+        if size == len(counts) and np.all(counts[:-1] >= counts[1:]):
+            return self.vocabulary
+        table = self.vocabulary._table
+        return Vocabulary._wrap(table.subset(table.by_frequency(self.counts)[:size]))
+
+    def over(self, vocabulary: Vocabulary, threads: int | None = None) -> Self:
+        """The same text in another vocabulary's ids, with `<unk>` for the words that it lacks."""
+        if vocabulary == self.vocabulary:
+            return self
+        mapping = vocabulary.ids_of(self.vocabulary, threads)
+        counts = np.zeros(len(vocabulary), np.int64)
+        counts[mapping] = self.counts
+        counts[UNKNOWN] = self.counts[mapping == UNKNOWN].sum()
+        ids = core.map_ids(self.ids, mapping, threads or 0)
+        return self.__new__(type(self))._fill(vocabulary, counts, ids, self.offsets, self.settings)
+
+
+Text = Corpus | Source
+"""What a parameter named `text` takes."""
+
+
+def as_corpus(
+    text: Text, settings: Tokenizer | None, threads: int | None, progress: bool | None
+) -> Corpus:
+    """`text` as a corpus. A trained model passes its `settings`, and an untrained one None."""
+    if isinstance(text, Corpus):
+        if settings is not None and not settings.accepts(text.settings):
+            raise ValueError(
+                f"the model was trained with {settings}, but this Corpus was made with "
+                f"{text.settings}; make it with the model's settings, or pass its source"
+            )
+        return text
+    settings = settings or Tokenizer()
+    return Corpus(
+        text,
+        tokenizer=settings.splitter,
+        lowercase=settings.lowercase,
+        encoding=settings.encoding,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def require_words(corpus: Corpus, role: str) -> Corpus:
+    """Refuses a corpus with nothing in it; `role` is such as "training text"."""
+    if len(corpus.ids) == 0:
+        raise ValueError(f"the {role} is empty: it has no words")
+    return corpus
+
+
+def _flatten(ids: ArrayLike | Iterable[ArrayLike]) -> tuple[Integers, Integers | None]:
+    """Ids end to end, and where each sentence ends if they came as sentences."""
+    if not isinstance(ids, Iterable):
+        raise TypeError(f"ids must be a sequence, not {type(ids).__name__}")
+    items = ids if isinstance(ids, np.ndarray) else list(ids)
+    nested = len(items) == 0 or np.ndim(items[0]) > 0
+    rows = [np.asarray(row) for row in (items if nested else [items])]
+    if any(row.ndim != 1 or (row.size and row.dtype.kind not in "iu") for row in rows):
+        raise TypeError("ids must be integers: a flat sequence, or one sequence for each sentence")
+    flat = np.concatenate([np.empty(0, np.int64), *rows], dtype=np.int64, casting="unsafe")
+    return flat, np.cumsum([len(row) for row in rows], dtype=np.int64) if nested else None
