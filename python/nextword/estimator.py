@@ -5,12 +5,14 @@ the constructor's keyword, its check, `get_params`, and the command line's optio
 """
 
 import dataclasses
+import math
 import numbers
+import operator
 import reprlib
 import types
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +21,12 @@ _T = TypeVar("_T")
 # What counts as each plain type; NumPy's scalars do.
 _ACCEPTED: dict[Any, Any] = {int: numbers.Integral, float: numbers.Real, bool: bool | np.bool_}
 _NAMES = {int: "an integer", float: "a number", bool: "True or False", types.NoneType: "None"}
+_COMPARISONS = {
+    "at least": operator.ge,
+    "above": operator.gt,
+    "at most": operator.le,
+    "below": operator.lt,
+}
 
 
 def setting(
@@ -58,14 +66,8 @@ def check_value(name: str, value: Any, annotation: Any, limits: Mapping[str, flo
         error = ValueError if choices else TypeError
         raise error(f"{name} must be {' or '.join(expected)}, not {value!r}")
     if isinstance(value, numbers.Real):
-        number = float(value)
-        holds = {
-            "at least": number.__ge__,
-            "above": number.__gt__,
-            "at most": number.__le__,
-            "below": number.__lt__,
-        }
-        if not np.isfinite(number) or not all(holds[w](limit) for w, limit in limits.items()):
+        holds = all(_COMPARISONS[words](value, limit) for words, limit in limits.items())
+        if not holds or not -math.inf < cast(float, value) < math.inf:
             expected = [f"{words} {limit}" for words, limit in limits.items()] or ["finite"]
             raise ValueError(f"{name} must be {' and '.join(expected)}, not {value!r}")
 

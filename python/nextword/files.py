@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 
@@ -60,23 +60,32 @@ def open_input(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def read_blocks(
-    path: FilePath, encoding: str = "utf-8", block_bytes: int = BLOCK_BYTES
+    path: FilePath, encoding: str = "utf-8", block_bytes: int = BLOCK_BYTES, eager: bool = False
 ) -> Iterator[bytes]:
-    """Yields a text file as blocks of whole lines in valid UTF-8, without a byte-order mark."""
+    """Yields a text file as blocks of whole lines in valid UTF-8, without a byte-order mark.
+
+    With `eager`, a block of UTF-8 holds what has arrived, so a slow pipe's lines do not wait.
+    """
     name = display_name(path)
     try:
-        is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+        "".encode(encoding)
     except LookupError:
         raise ValueError(f"{encoding!r} is not an encoding that Python knows") from None
+    is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
     with open_input(path) as stream:
         text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
+        read = cast(io.BufferedIOBase, stream).read1 if eager else stream.read
         lines = 0
         while True:
             try:
                 if text is not None:
                     block = (text.read(block_bytes) + text.readline()).encode()
-                elif not (block := stream.read(block_bytes) + stream.readline()).isascii():
-                    block.decode()
+                else:
+                    block = read(block_bytes)
+                    if block and not block.endswith(b"\n"):
+                        block += stream.readline()
+                    if not block.isascii():
+                        block.decode()
             except UnicodeError as error:
                 where = ""
                 if is_utf8 and isinstance(error, UnicodeDecodeError):

@@ -51,6 +51,14 @@ class LanguageModel(Estimator, Model):
             state = self._advance(state, word)[1]
         return state
 
+    def _score_part(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Floats, Any]:
+        """`_score` for a text that comes in parts, each of whole lines.
+
+        `carried` is None, or the second result for the part before. A model whose lines are not
+        independent overrides this, and hands its state on in it.
+        """
+        return self._score(ids, offsets), None
+
     def _top_k(self, state: Any, k: int) -> list[tuple[int, float]]:
         """The likeliest ids with their probabilities."""
         probabilities = self._distribution(state)

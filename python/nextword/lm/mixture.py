@@ -36,9 +36,12 @@ class _Component:
         self.share = np.where(self.ids == UNKNOWN, 1 / sharers, 1.0)
         self.log_share = np.log(self.share)
 
-    def score(self, ids: Ids, offsets: Integers, threads: int | None) -> Doubles:
+    def score(
+        self, ids: Ids, offsets: Integers, carried: Any, threads: int | None
+    ) -> tuple[Doubles, Any]:
         own_ids = core.map_ids(ids, self.ids, threads or 0)
-        return self.model._score(own_ids, offsets).astype(np.float64) + self.log_share[ids]
+        scores, carried = self.model._score_part(own_ids, offsets, carried)
+        return self.log_share[ids] + scores, carried
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -95,7 +98,7 @@ class Mixture(LanguageModel):
 
     def _fit_from(self, weights: Doubles, text: Text) -> Self:
         corpus = require_words(self._encode(text), "held-out text")
-        scores = self._component_scores(corpus.ids, corpus.offsets)
+        scores, _ = self._component_scores(corpus.ids, corpus.offsets, None)
         best = scores.max(axis=0)
         possible = np.isfinite(best)  # what no model can predict says nothing about the weights
         if not possible.any():
@@ -113,8 +116,11 @@ class Mixture(LanguageModel):
         self.weights = weights
         return self
 
-    def _component_scores(self, ids: Ids, offsets: Integers) -> Doubles:
-        return np.stack([c.score(ids, offsets, self.threads) for c in self._components])
+    def _component_scores(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Doubles, Any]:
+        parts = self._with_states(carried or (None,) * len(self._components))
+        results = [c.score(ids, offsets, own, self.threads) for c, own in parts]
+        scores, carried = zip(*results, strict=True)
+        return np.stack(scores), carried
 
     def _mix(self, scores: Doubles) -> Doubles:
         """log sum_c weight_c exp(scores_c), with the models along the first axis."""
@@ -125,7 +131,11 @@ class Mixture(LanguageModel):
         return mixed
 
     def _score(self, ids: Ids, offsets: Integers) -> Floats:
-        return self._mix(self._component_scores(ids, offsets)).astype(np.float32)
+        return self._score_part(ids, offsets, None)[0]
+
+    def _score_part(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Floats, Any]:
+        scores, carried = self._component_scores(ids, offsets, carried)
+        return self._mix(scores).astype(np.float32), carried
 
     def start(self) -> tuple[Any, ...]:
         return tuple(c.model.start() for c in self._components)

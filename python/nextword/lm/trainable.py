@@ -34,7 +34,7 @@ class TrainableLM(LanguageModel):
     max_vocab: int | None = setting(
         None, "Keep only this many of the commonest words, <unk> and </s> included.", at_least=3
     )
-    vocabulary: _VocabularyField = _VocabularyField()  # type: ignore[assignment]
+    vocabulary: _VocabularyField = _VocabularyField()
 
     def _training_corpus(self, text: Text) -> Corpus:
         """Reads the text, and gives it in the ids of the vocabulary that the settings choose."""

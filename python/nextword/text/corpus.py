@@ -2,14 +2,17 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nextword._core import text as core
 from nextword.arrays import Ids, Integers
-from nextword.text.reader import Reader, Source
+from nextword.estimator import Estimator
+from nextword.files import BLOCK_BYTES, STANDARD_STREAM, FilePath
+from nextword.text.reader import Reader, Source, text_blocks
 from nextword.text.tokenizer import Splitter, Token, Tokenizer
 from nextword.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
 
@@ -50,10 +53,14 @@ class Corpus:
         progress: bool | None = None,
     ) -> None:
         settings = Tokenizer(tokenizer, lowercase, encoding)
+        Estimator(threads=threads, progress=progress)  # checks them
         reader = Reader(settings, threads, progress)
         reader.add(source)
+        self._fill_from(reader, settings)
+
+    def _fill_from(self, reader: Reader, settings: Tokenizer) -> Self:
         table, counts, ids, offsets = reader.finish()
-        self._fill(Vocabulary._wrap(table), counts, ids, offsets, settings)
+        return self._fill(Vocabulary._wrap(table), counts, ids, offsets, settings)
 
     def _fill(
         self,
@@ -117,9 +124,9 @@ class Corpus:
             f"and {len(self.vocabulary):,} distinct words>"
         )
 
-    def lines(self, which: slice | ArrayLike) -> Self:
+    def lines(self, which: slice | list[int] | NDArray[Any]) -> Self:
         """Some of the lines, chosen as NumPy would index them, over the same vocabulary."""
-        chosen = np.arange(len(self))[which if isinstance(which, slice) else np.asarray(which)]
+        chosen = np.arange(len(self))[which]
         starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
@@ -172,6 +179,15 @@ def as_corpus(
         threads=threads,
         progress=progress,
     )
+
+
+def stream_corpus(path: FilePath, settings: Tokenizer, threads: int | None) -> Iterator[Corpus]:
+    """A file of any size as a series of small corpora; a pipe's lines come as they arrive."""
+    is_pipe = path == STANDARD_STREAM or not Path(path).is_file()
+    for block in text_blocks(path, settings.encoding, BLOCK_BYTES, eager=is_pipe):
+        reader = Reader(settings, threads, progress=False)
+        reader.add_block(block)
+        yield Corpus.__new__(Corpus)._fill_from(reader, settings)
 
 
 def require_words(corpus: Corpus, role: str) -> Corpus:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from nextword import files
+from nextword import files, storage
 from nextword._core import text as core
 from nextword._core import worker_count
 from nextword.arrays import Ids, Integers
@@ -77,13 +77,7 @@ class Reader:
         block_bytes = max(files.BLOCK_BYTES, self._threads * _BLOCK_BYTES_PER_THREAD)
         with Bar("reading", total, self._progress, "B") as bar:
             for path in paths:
-                blocks = files.read_blocks(path, self._tokenizer.encoding, block_bytes)
-                for i, block in enumerate(blocks):
-                    if i == 0 and _ARPA_START.match(block):
-                        raise ValueError(
-                            f"{files.display_name(path)} is an ARPA model, not text; "
-                            "open it with nextword.load"
-                        )
+                for block in text_blocks(path, self._tokenizer.encoding, block_bytes):
                     self.add_block(block, bar)
 
     def _add_sentences(self, sentences: Iterable[Sentence], bar: Bar | None) -> None:
@@ -97,6 +91,19 @@ class Reader:
         remaining = iter(sentences)
         while self._builder.add_sentences(remaining, _BATCH_TOKENS, bar.update if bar else None):
             pass
+
+
+def text_blocks(
+    path: FilePath, encoding: str, block_bytes: int, eager: bool = False
+) -> Iterator[bytes]:
+    """As `files.read_blocks`, but refuses a model that was given where text belongs."""
+    name = files.display_name(path)
+    if storage.is_model_file(path):
+        raise ValueError(f"{name} is a model file, not text")
+    for i, block in enumerate(files.read_blocks(path, encoding, block_bytes, eager)):
+        if i == 0 and _ARPA_START.match(block):
+            raise ValueError(f"{name} is an ARPA model, not text; open it with nextword.load")
+        yield block
 
 
 def _names_file(item: object) -> bool:

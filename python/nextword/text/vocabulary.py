@@ -18,6 +18,12 @@ BOUNDARY = 1
 """The id of `</s>`. As context it stands for `<s>`, which is never predicted and has no id."""
 
 
+def _not_a_string(words: Iterable[Token]) -> Iterable[Token]:
+    if isinstance(words, str | bytes):
+        raise TypeError("a vocabulary takes a list of words, not one string")
+    return words
+
+
 class Vocabulary(Sequence[str]):
     """An immutable sequence of distinct words, in which a word's index is its id.
 
@@ -26,9 +32,7 @@ class Vocabulary(Sequence[str]):
     """
 
     def __init__(self, words: Iterable[Token] = ()) -> None:
-        if isinstance(words, str | bytes):
-            raise TypeError("a vocabulary is made from a list of words, not from one string")
-        self._table = core.Vocabulary(words)
+        self._table = core.Vocabulary(_not_a_string(words))
 
     @classmethod
     def _wrap(cls, table: core.Vocabulary) -> Self:
@@ -54,7 +58,8 @@ class Vocabulary(Sequence[str]):
         return iter(self._table.words())
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, Token) and self._table.find(spelling(word)) >= 0
+        is_token = isinstance(word, Token) and not isinstance(word, bool)
+        return is_token and self._table.find(spelling(word)) >= 0
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         """A word's id. Raises `ValueError` for a word that is not here."""
@@ -65,7 +70,7 @@ class Vocabulary(Sequence[str]):
 
     def encode(self, words: Iterable[Token]) -> Ids:
         """The ids of words, with that of `<unk>` for any that is not here."""
-        return self._table.encode(words)
+        return self._table.encode(_not_a_string(words))
 
     def ids_of(self, other: "Vocabulary", threads: int | None = None) -> Ids:
         """`encode` for all the words of another vocabulary."""

@@ -1,0 +1,62 @@
+"""The `nextword` command. Results go to standard output, and messages to standard error."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+import nextword
+from nextword.cli import evaluate, info, predict, score, train
+
+command = click.Group(
+    "nextword",
+    [
+        evaluate.evaluate,
+        info.info,
+        predict.generate,
+        predict.predict,
+        score.score,
+        train.train,
+    ],
+    help="Language models and word vectors for multicore CPUs.",
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+click.version_option(nextword.__version__, message=f"%(prog)s %(version)s ({nextword.cpu.level})")(
+    command
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Runs the command. A user's mistake ends it with one line, and no traceback."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            sys.exit(command.main(arguments, "nextword", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        # Ending by the signal itself tells a calling script to stop too.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        raise
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory; try a smaller model or less text")
+    except (ValueError, ArithmeticError) as error:
+        _fail(str(error))
+
+
+def _say(message: str) -> None:
+    click.echo(f"nextword: {' '.join(message.splitlines())}", err=True)
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    _say(message)
+    sys.exit(status)

@@ -1,0 +1,148 @@
+"""The options and arguments that several commands share."""
+
+import contextlib
+import dataclasses
+import inspect
+import os
+import typing
+from collections.abc import Callable, Container, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import click
+
+import nextword
+from nextword import files
+from nextword.estimator import Estimator, alternatives
+from nextword.lm import LanguageModel
+from nextword.text import Corpus, Tokenizer
+from nextword.text.corpus import as_corpus
+from nextword.text.tokenizer import NAMES
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+_PLAIN_TYPES = {int: "INTEGER", float: "FLOAT", str: "TEXT"}
+
+
+def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
+    """Parses a setting that may be, say, a number or "auto"."""
+
+    def parse(value: str) -> Any:
+        for kind in kinds:
+            with contextlib.suppress(ValueError):
+                return kind(str(value))
+        return value  # a word, which the trainer checks
+
+    return parse
+
+
+def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
+    name = field.name.replace("_", "-")
+    kinds = alternatives(field.type)
+    shared = {"default": field.default, "help": field.metadata["help"]}
+    if bool in kinds:
+        return click.option(f"--{name}/--no-{name}", **shared)
+    choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
+    plain = [kind for kind in kinds if kind in _PLAIN_TYPES]
+    if not plain:
+        return click.option(f"--{name}", type=click.Choice(choices), **shared)
+    if len(plain) == 1 and not choices:
+        return click.option(f"--{name}", type=plain[0], **shared)
+    metavar = "|".join([*(_PLAIN_TYPES[kind] for kind in plain), *choices])
+    return click.option(f"--{name}", type=_either(plain), metavar=metavar, **shared)
+
+
+def _all_of(options: Sequence[Callable[[_F], _F]]) -> Callable[[_F], _F]:
+    def decorate(function: _F) -> _F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def settings_of(
+    trainer: type[Estimator], *names: str, without: Container[str] = ()
+) -> Callable[[_F], _F]:
+    """An option for each named `setting` of a trainer, or for all, with its own ones first."""
+    fields = [f for f in dataclasses.fields(trainer) if f.metadata and f.name not in without]
+    fields.sort(key=lambda field: field.name not in inspect.get_annotations(trainer))
+    return _all_of([_option_for(field) for field in fields if not names or field.name in names])
+
+
+def reading(function: _F) -> _F:
+    """The options that say how training text is read: the keywords of `Corpus`."""
+    options = [
+        click.option(
+            "--tokenizer",
+            type=click.Choice(NAMES),
+            default=NAMES[0],
+            help='How lines are split; "words" suits raw prose.',
+        ),
+        click.option("--lowercase", is_flag=True, help="Lower the case first."),
+        click.option("--encoding", default="utf-8", help="The text's encoding."),
+    ]
+    return _all_of(options)(function)
+
+
+def scoring(function: _F) -> _F:
+    """The options of a command that gives text to a trained model."""
+    encoding = click.option("--encoding", help="The text's encoding, if not the training text's.")
+    return _all_of([encoding, settings_of(Estimator)])(function)
+
+
+output = click.option("-o", "--output", required=True, metavar="MODEL", help="The file to write.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def check_inputs(paths: Iterable[str | None]) -> None:
+    """Refuses, before the work, files that cannot be read."""
+    given = [path for path in paths if path is not None]
+    if given.count(files.STANDARD_STREAM) > 1:
+        raise click.UsageError('standard input can be read only once, but "-" is given twice')
+    for path in given:
+        if path != files.STANDARD_STREAM:
+            Path(path).stat()
+
+
+def check_output(path: str, inputs: Iterable[str | None]) -> None:
+    """Refuses, before the work, a model file that cannot be written or would replace an input."""
+    target = Path(path)
+    files.check_writable(path)
+    if path == files.STANDARD_STREAM or (target.exists() and not target.is_file()):
+        raise click.UsageError(f"a model must go to a regular file, and {path} is not one")
+    sources = [source for source in inputs if source not in (None, files.STANDARD_STREAM)]
+    if target.exists() and any(target.samefile(str(source)) for source in sources):
+        raise click.UsageError(f"{path} is also an input; choose another output")
+
+
+def text_files(paths: Sequence[str]) -> list[os.PathLike[str]]:
+    """File arguments as a source of text."""
+    check_inputs(paths)
+    return [_Argument(path) for path in paths]
+
+
+class _Argument(str):
+    """A path that stays a string, because `Path` cannot tell "./-" from "-"."""
+
+    def __fspath__(self) -> str:
+        return str(self)
+
+
+def load_language_model(path: str, **params: Any) -> LanguageModel:
+    """Opens a language model, and sets its `threads` and `progress`."""
+    model = nextword.load(path)
+    if not isinstance(model, LanguageModel):
+        raise ValueError(f"{path} is no language model; its kind is {model.kind}")
+    return model.set_params(**params)
+
+
+def tokenizer_of(model: LanguageModel, encoding: str | None) -> Tokenizer:
+    """How a trained model reads text, given the `--encoding` option."""
+    return dataclasses.replace(model._settings, encoding=encoding or model._settings.encoding)
+
+
+def read_for(model: LanguageModel, paths: Sequence[str], encoding: str | None) -> Corpus:
+    """Text files, read as a trained model's own text was."""
+    settings = tokenizer_of(model, encoding)
+    return as_corpus(text_files(paths), settings, model.threads, model.progress)
