@@ -7,6 +7,7 @@ __path__.append(cpu.folder)  # where `nextword._core` is found
 from nextword.lm import Evaluation, LanguageModel, Mixture
 from nextword.loading import load
 from nextword.text import Corpus, Vocabulary
+from nextword.vectors import Word2Vec, WordVectors
 
 __version__ = "0.1.0"
 
@@ -16,5 +17,7 @@ __all__ = [
     "LanguageModel",
     "Mixture",
     "Vocabulary",
+    "Word2Vec",
+    "WordVectors",
     "load",
 ]

@@ -1,7 +1,8 @@
 from __future__ import annotations
 import typing
 from . import text
-__all__: list[str] = ['text', 'worker_count']
+from . import vectors
+__all__: list[str] = ['text', 'vectors', 'worker_count']
 def worker_count(threads: typing.SupportsInt | typing.SupportsIndex = 0) -> int:
     """
     The threads that parallel work would use; 0 asks for the default.

@@ -1,0 +1,74 @@
+#include "bindings/common.h"
+#include "vectors/text_format.h"
+#include "vectors/trainer.h"
+
+namespace nextword::bindings {
+namespace {
+
+using vectors::Trainer;
+
+void bind_trainer(py::module_& module) {
+  py::class_<Trainer>(module, "Trainer")
+      .def(py::init([](const Array<Index>& counts, const Array<WordId>& rows, Index dim,
+                       Index window, Index negative, double negative_exponent, double sample,
+                       double learning_rate, Index epochs, std::uint64_t seed, int threads) {
+             const vectors::Settings settings{dim,    window,        negative, negative_exponent,
+                                              sample, learning_rate, epochs,   seed,
+                                              threads};
+             return without_gil([&] {
+               return std::make_unique<Trainer>(settings, as_span(counts), as_span(rows));
+             });
+           }),
+           "counts"_a, "rows"_a, py::kw_only(), "dim"_a, "window"_a, "negative"_a,
+           "negative_exponent"_a, "sample"_a, "learning_rate"_a, "epochs"_a, "seed"_a, "threads"_a)
+      .def(
+          "set_rows",
+          [](Trainer& self, const Array<WordId>& rows, const Array<float>& inputs,
+             const Array<float>& outputs) {
+            without_gil([&] { self.set_rows(as_span(rows), as_span(inputs), as_span(outputs)); });
+          },
+          "rows"_a, "inputs"_a, "outputs"_a)
+      .def(
+          "train_epoch",
+          [](Trainer& self, const Array<WordId>& ids, Index epoch, const OnProgress& on_progress) {
+            interruptible(on_progress,
+                          [&](Progress& p) { self.train_epoch(as_span(ids), epoch, p); });
+          },
+          "ids"_a, "epoch"_a, "on_progress"_a)
+      .def_property_readonly("loss", &Trainer::loss)
+      .def(
+          "finish",
+          [](Trainer& self) {
+            const std::vector<py::ssize_t> shape{self.rows(), self.dim()};
+            auto [inputs, outputs] = without_gil([&] { return self.finish(); });
+            return std::pair(to_array(std::move(inputs), shape),
+                             to_array(std::move(outputs), shape));
+          },
+          "Gives up the input and the output vectors.");
+}
+
+}  // namespace
+
+void bind_vectors(py::module_ module) {
+  bind_trainer(module);
+  module.attr("NO_ROW") = vectors::kNoRow;
+  module.def(
+      "parse_lines",
+      [](const py::bytes& block, Index dim, Index limit, Index first_line) {
+        const std::string_view text = block;
+        auto [words, values] =
+            without_gil([&] { return vectors::parse_lines(text, dim, limit, first_line, 0); });
+        return std::pair(words, to_array(std::move(values), {std::ssize(words), dim}));
+      },
+      "block"_a, "dim"_a, "limit"_a, "first_line"_a);
+  module.def(
+      "format_lines",
+      [](const std::vector<std::string>& words, const Array<float>& values, Index dim) {
+        const std::vector<std::string_view> views(words.begin(), words.end());
+        return py::bytes(
+            without_gil([&] { return vectors::format_lines(views, as_span(values), dim, 0); }));
+      },
+      "words"_a, "values"_a, "dim"_a);
+}
+
+}  // namespace nextword::bindings

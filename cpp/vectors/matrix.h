@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include "base/buffer.h"
+
+namespace nextword::vectors {
+
+// One vector a row. Rows are padded to whole cache lines, so that no two share a line and no loop
+// has a remainder. The padding must hold zeros, which training then leaves as they are.
+class Matrix {
+ public:
+  static constexpr Index kLine = kCacheLine / sizeof(float);
+
+  Matrix(Index rows, Index dim)
+      : rows_(rows), dim_(dim), stride_(round_up(dim, kLine)), values_(rows * stride_) {}
+
+  Index rows() const { return rows_; }
+  Index dim() const { return dim_; }
+  Index stride() const { return stride_; }
+  float* operator[](Index row) { return values_.data() + row * stride_; }
+
+  // Gives up the memory, with the rows moved together: its first rows * dim values count.
+  Buffer<float> release() {
+    for (Index row = 1; row < rows_; ++row) {
+      std::memmove(&values_[row * dim_], (*this)[row], dim_ * sizeof(float));
+    }
+    rows_ = 0;
+    return std::move(values_);
+  }
+
+ private:
+  Index rows_, dim_, stride_;
+  Buffer<float> values_;
+};
+
+}  // namespace nextword::vectors

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/index.h"
+
+namespace nextword::vectors {
+
+// As nextword.Word2Vec describes them.
+struct Settings {
+  Index dim;
+  Index window;
+  Index negative;
+  double negative_exponent;
+  double sample;
+  double learning_rate;
+  Index epochs;
+  std::uint64_t seed;
+  int threads;
+};
+
+}  // namespace nextword::vectors

@@ -1,0 +1,83 @@
+"""Reading the files that vectors are tested on: analogies, and pairs of words with ratings."""
+
+import csv
+import math
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nextword import files
+from nextword.files import FilePath
+
+_TITLE_LINES = 20
+
+
+class Analogy(NamedTuple):
+    section: str
+    words: list[str]
+
+
+class RatedPair(NamedTuple):
+    first: str
+    second: str
+    rating: float
+
+
+def caseless(word: str) -> str:
+    """The form in which a test's words meet those of the vectors."""
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def _lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are neither blank nor comments."""
+    for number, raw in enumerate(b"".join(files.read_blocks(path)).splitlines(), 1):
+        line = raw.decode().strip()
+        if line.strip(",;\t ") and not line.startswith("#"):
+            yield number, line
+
+
+def _bad_line(path: FilePath, number: int, line: str, expected: str) -> ValueError:
+    return ValueError(
+        f"{files.display_name(path)}, line {number} ({line[:60]!r}) is not {expected}; "
+        "correct it, or start it with # to skip it"
+    )
+
+
+def read_analogies(path: FilePath) -> list[Analogy]:
+    """Lines of four words, under headings such as `: family`."""
+    section, analogies = "", []
+    for number, line in _lines(path):
+        if line.startswith(":"):
+            section = line[1:].strip()
+        elif len(words := caseless(line).split()) == 4:
+            analogies.append(Analogy(section, words))
+        else:
+            raise _bad_line(path, number, line, "four words or a ': section' heading")
+    return analogies
+
+
+def _rated_pair(line: str) -> RatedPair | None:
+    for delimiter in "\t;, ":
+        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        try:
+            first, second, rating = filter(None, map(str.strip, row))
+            value = float(rating.replace(",", "."))
+        except ValueError:
+            continue
+        if math.isfinite(value):
+            return RatedPair(caseless(first), caseless(second), value)
+    return None
+
+
+def read_rated_pairs(path: FilePath) -> list[RatedPair]:
+    """Lines of two words and a rating, between tabs, semicolons, commas or spaces.
+
+    Titles and column names may come before the first pair.
+    """
+    pairs = []
+    for number, line in _lines(path):
+        if pair := _rated_pair(line):
+            pairs.append(pair)
+        elif pairs or number > _TITLE_LINES:
+            raise _bad_line(path, number, line, "two words and a rating")
+    return pairs

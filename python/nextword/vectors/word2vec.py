@@ -1,0 +1,206 @@
+"""The word2vec trainer."""
+
+import dataclasses
+import math
+from collections import Counter
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from nextword._core import vectors as core
+from nextword.arrays import Floats, Integers
+from nextword.estimator import Estimator, not_fitted, setting
+from nextword.model import Model
+from nextword.progress import Bar
+from nextword.storage import State
+from nextword.text import BOUNDARY, Corpus, Text, Tokenizer
+from nextword.text.corpus import as_corpus, require_words
+from nextword.vectors.word_vectors import WordVectors
+
+_SIZE_LIMIT = 1 << 16
+_DIVERGED = 2.0  # times the loss of an untrained model
+
+
+@dataclasses.dataclass(frozen=True)
+class _Trained:
+    """All that training leaves. Each array has a row for each word, commonest first."""
+
+    vectors: WordVectors
+    outputs: Floats
+    counts: Integers
+    tokenizer: Tokenizer
+    losses: tuple[float, ...]
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class Word2Vec(Estimator, Model):
+    """Learns word vectors by skip-gram with negative sampling (Mikolov et al. 2013).
+
+    On one thread, a seed always gives the same vectors. On several, updates interleave by chance,
+    so runs differ in their numbers but not in their quality.
+    """
+
+    kind: ClassVar[str] = "word2vec"
+
+    architecture: Literal["skipgram"] = setting("skipgram", "What is predicted from what.")
+    dim: int = setting(100, "Numbers in each vector.", at_least=1, at_most=_SIZE_LIMIT)
+    window: int = setting(
+        5, "Neighbours on each side of a word, at most.", at_least=1, at_most=_SIZE_LIMIT
+    )
+    negative: int = setting(5, "Noise words for each true one.", at_least=1, at_most=_SIZE_LIMIT)
+    negative_exponent: float = setting(
+        0.75, "Noise words are drawn by their count to this power.", at_least=-10, at_most=10
+    )
+    min_count: int = setting(5, "Keep only the words seen this often.", at_least=1)
+    sample: float = setting(
+        1e-3, "Thin out words above this share of the text; 0 keeps all.", at_least=0, below=1
+    )
+    learning_rate: float = setting(0.025, "The first rate; it falls to nearly 0.", above=0)
+    epochs: int = setting(5, "Passes over the text.", at_least=1, at_most=1 << 30)
+    seed: int = setting(0, "Fixes the random choices.", at_least=0, below=1 << 63)
+
+    def __post_init__(self) -> None:
+        self._trained: _Trained | None = None
+
+    @property
+    def vectors(self) -> WordVectors:
+        """The trained vectors. Further training makes new ones, and leaves these as they are."""
+        return self._require_trained().vectors
+
+    @property
+    def losses(self) -> list[float]:
+        """Each epoch's mean loss for a word and one neighbour, noise words included."""
+        return list(self._require_trained().losses)
+
+    def fit(self, text: Text) -> Self:
+        """Trains from the start, and returns the model."""
+        self._trained = self._train(text, None)
+        return self
+
+    def partial_fit(self, text: Text) -> Self:
+        """Trains for `epochs` more, from `learning_rate` down again, and returns the model.
+
+        Words that are new and occur `min_count` times in this text join the vocabulary.
+        """
+        if self._trained is not None and self.dim != self.vectors.dim:
+            raise ValueError(
+                f"dim is {self.dim}, but the model was trained with {self.vectors.dim}; "
+                "set it back, or call fit to start afresh"
+            )
+        self._trained = self._train(text, self._trained)
+        return self
+
+    def _require_trained(self) -> _Trained:
+        if self._trained is None:
+            raise not_fitted(self)
+        return self._trained
+
+    def _train(self, text: Text, before: _Trained | None) -> _Trained:
+        corpus = as_corpus(text, before.tokenizer if before else None, self.threads, self.progress)
+        words, counts = self._count_words(require_words(corpus, "training text"), before)
+        vocabulary = corpus.vocabulary
+        ids = vocabulary.encode(words)
+        in_text = np.flatnonzero([word in vocabulary for word in words] if before else counts)
+        rows = np.full(len(vocabulary), core.NO_ROW, np.int32)
+        rows[ids[in_text]] = in_text
+        earlier_losses = before.losses if before else ()
+
+        trainer = core.Trainer(
+            counts,
+            rows,
+            dim=self.dim,
+            window=self.window,
+            negative=self.negative,
+            negative_exponent=self.negative_exponent,
+            sample=self.sample,
+            learning_rate=self.learning_rate,
+            epochs=self.epochs,
+            seed=self.seed + len(earlier_losses),  # further training makes other random choices
+            threads=self.threads or 0,
+        )
+        if before:
+            row_of = {word: row for row, word in enumerate(words)}
+            moved = np.array([row_of[word] for word in before.vectors.words], np.int32)
+            trainer.set_rows(moved, before.vectors.matrix, before.outputs)
+        losses = self._run_epochs(trainer, corpus)
+        inputs, outputs = trainer.finish()
+        vectors = WordVectors(words, inputs, lowercase=corpus.settings.lowercase)
+        return _Trained(vectors, outputs, counts, corpus.settings, (*earlier_losses, *losses))
+
+    def _count_words(self, corpus: Corpus, before: _Trained | None) -> tuple[list[str], Integers]:
+        """The words that get a vector, commonest first, and their counts in all texts so far."""
+        counts: Counter[str] = Counter()
+        wanted = corpus.counts >= self.min_count
+        if before:
+            counts.update(dict(zip(before.vectors.words, before.counts.tolist(), strict=True)))
+            known = [word for word in counts if word in corpus.vocabulary]
+            wanted[corpus.vocabulary.encode(known)] = True
+        wanted &= corpus.counts > 0
+        wanted[BOUNDARY] = False
+        if not wanted.any():
+            raise ValueError(f"no word occurs min_count={self.min_count} times; lower it")
+        spellings = map(corpus.vocabulary._table.word, np.flatnonzero(wanted).tolist())
+        counts.update(dict(zip(spellings, corpus.counts[wanted].tolist(), strict=True)))
+        words = sorted(counts, key=counts.__getitem__, reverse=True)
+        return words, np.array([counts[word] for word in words], np.int64)
+
+    def _run_epochs(self, trainer: core.Trainer, corpus: Corpus) -> list[float]:
+        untrained_loss = (1 + self.negative) * math.log(2)
+        losses: list[float] = []
+        with Bar("word2vec", self.epochs * len(corpus.ids), self.progress) as bar:
+
+            def on_progress(tokens: int) -> None:
+                bar.note(epoch=len(losses) + 1, loss=trainer.loss)
+                bar.update(tokens)
+
+            for epoch in range(self.epochs):
+                trainer.train_epoch(corpus.ids, epoch, on_progress)
+                if trainer.loss > _DIVERGED * untrained_loss:
+                    raise ValueError(
+                        f"training diverged in epoch {epoch + 1}: the loss is {trainer.loss:.3g}, "
+                        f"and {untrained_loss:.3g} without training; "
+                        f"lower learning_rate from {self.learning_rate}"
+                    )
+                losses.append(trainer.loss)
+        if all(map(math.isnan, losses)):
+            raise ValueError(
+                "there was nothing to learn from: no line kept two words after "
+                f"min_count={self.min_count} and sample={self.sample}; give a sentence a line, "
+                "and for a very small text set min_count=1 and sample=0"
+            )
+        return losses
+
+    def info(self) -> dict[str, Any]:
+        trained = self._require_trained()
+        return {
+            "kind": self.kind,
+            "words": len(trained.vectors),
+            **self._saved_params(),
+            "tokens": int(trained.counts.sum()),
+            "loss": [loss for loss in trained.losses if not math.isnan(loss)][-1],
+        }
+
+    def _to_state(self) -> State:
+        trained = self._require_trained()
+        return {
+            "settings": self._saved_params(),
+            "text": trained.tokenizer.to_state(),
+            "vectors": trained.vectors._to_state(),
+            "outputs": trained.outputs,
+            "counts": trained.counts,
+            "losses": np.array(trained.losses),
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        vectors = WordVectors._from_state(state["vectors"])
+        outputs, counts = state["outputs"], state["counts"]
+        if outputs.shape != vectors.matrix.shape or counts.shape != (len(vectors),):
+            raise ValueError(
+                f"vectors of shape {vectors.matrix.shape} cannot have outputs of shape "
+                f"{outputs.shape} and counts of shape {counts.shape}"
+            )
+        model = cls(**state["settings"])
+        tokenizer, losses = Tokenizer.from_state(state["text"]), tuple(state["losses"].tolist())
+        model._trained = _Trained(vectors, outputs, counts, tokenizer, losses)
+        return model
