@@ -80,7 +80,8 @@ class WordVectors(Model):
     def __getitem__(self, word: Token | Iterable[Token]) -> Floats:
         """A word's vector; or, for a list of words, a matrix."""
         if isinstance(word, str) or not isinstance(word, Iterable):
-            return self._matrix.take(self.index(word), axis=0)
+            vector: Floats = self._matrix[self.index(word)]
+            return vector
         return self._matrix[[self.index(each) for each in word]]
 
     def __repr__(self) -> str:
