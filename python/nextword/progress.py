@@ -21,6 +21,7 @@ class Bar:
         self, description: str, total: int | None, show: bool | None, unit: str = " tokens"
     ) -> None:
         self._bar = None
+        self._figures: dict[str, str] = {}
         if show or (show is None and _watched()):
             from tqdm.auto import tqdm  # slow to import, and most programs show no bar
 
@@ -43,8 +44,8 @@ class Bar:
     def note(self, **figures: float) -> None:
         """Shows figures, such as the loss, beside the bar."""
         if self._bar is not None:
-            shown = {name: f"{value:.4g}" for name, value in figures.items()}
-            self._bar.set_postfix(shown, refresh=False)
+            self._figures |= {name: f"{value:.4g}" for name, value in figures.items()}
+            self._bar.set_postfix(self._figures, refresh=False)
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,8 @@ from __future__ import annotations
 import typing
 from . import text
 from . import vectors
-__all__: list[str] = ['text', 'vectors', 'worker_count']
+from . import nn
+__all__: list[str] = ['nn', 'text', 'vectors', 'worker_count']
 def worker_count(threads: typing.SupportsInt | typing.SupportsIndex = 0) -> int:
     """
     The threads that parallel work would use; 0 asks for the default.

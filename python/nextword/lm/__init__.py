@@ -3,9 +3,11 @@
 from nextword.lm.evaluation import Evaluation
 from nextword.lm.interface import LanguageModel
 from nextword.lm.mixture import Mixture
+from nextword.lm.recurrent import RecurrentLM
 
 __all__ = [
     "Evaluation",
     "LanguageModel",
     "Mixture",
+    "RecurrentLM",
 ]

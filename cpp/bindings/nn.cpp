@@ -1,0 +1,121 @@
+// The ops and the optimiser. The Tensor class is in tensor.cpp.
+#include "base/errors.h"
+#include "bindings/common.h"
+#include "nn/ops.h"
+#include "nn/optimizer.h"
+
+namespace nextword::bindings {
+
+void bind_tensor(py::module_& module);
+
+namespace {
+
+using nn::Activation;
+using nn::Tensor;
+using Optional = std::optional<Tensor>;
+using Ids = Array<std::int32_t>;
+using Kinds = std::optional<Array<std::uint8_t>>;
+using NoGil = py::call_guard<py::gil_scoped_release>;
+
+// A tensor that must be there: pybind11 would pass None as a null pointer.
+py::arg tensor(const char* name) { return py::arg(name).none(false); }
+
+// `names` lists an enumeration's members in order.
+template <typename Enum>
+Enum named(std::string_view name, std::initializer_list<std::string_view> names) {
+  const auto* found = std::ranges::find(names, name);
+  require(found != names.end(), "the core has nothing called '", name, "'");
+  return static_cast<Enum>(found - names.begin());
+}
+
+Activation activation_named(std::string_view name) {
+  return named<Activation>(name, {"linear", "step", "sigmoid", "tanh", "relu", "softplus", "exp"});
+}
+
+std::span<const std::uint8_t> span_of(const Kinds& kinds) {
+  return kinds ? as_span(*kinds) : std::span<const std::uint8_t>();
+}
+
+void bind_layers(py::module_& module) {
+  module.def(
+      "dense",
+      [](const Tensor& x, const Tensor& weights, const Optional& bias, const std::string& f,
+         bool transposed) {
+        return nn::dense(x, weights, bias.value_or(nullptr), activation_named(f), transposed);
+      },
+      tensor("x"), tensor("weights"), "bias"_a = py::none(), "activation"_a = "linear",
+      "transposed"_a = false, NoGil());
+  module.def(
+      "embedding",
+      [](const Tensor& table, const Ids& ids) {
+        nn::Shape shape(ids.shape(), ids.shape() + ids.ndim());
+        return without_gil([&] { return nn::embedding(table, as_span(ids), std::move(shape)); });
+      },
+      tensor("table"), "ids"_a);
+  module.def("dropout", &nn::dropout, tensor("x"), "rate"_a, "seed"_a, "shared"_a = false, NoGil());
+  module.def(
+      "lstm",
+      [](const Tensor& inputs, const Tensor& weights, const Optional& hidden, const Optional& cell,
+         const Kinds& kinds) {
+        return without_gil([&] {
+          return nn::lstm(inputs, weights, hidden.value_or(nullptr), cell.value_or(nullptr),
+                          span_of(kinds));
+        });
+      },
+      tensor("inputs"), tensor("weights"), "hidden"_a = py::none(), "cell"_a = py::none(),
+      "kinds"_a = py::none());
+  module.def("softmax", &nn::softmax, tensor("x"), NoGil());
+  module.def("log_softmax", &nn::log_softmax, tensor("x"), NoGil());
+}
+
+void bind_losses(py::module_& module) {
+  module.def(
+      "output_loss",
+      [](const Tensor& hidden, const Tensor& weights, const Tensor& bias, const Ids& targets) {
+        auto [loss, log_probs] =
+            without_gil([&] { return nn::output_loss(hidden, weights, bias, as_span(targets)); });
+        return std::pair(loss, log_probs);
+      },
+      tensor("hidden"), tensor("weights"), tensor("bias"), "targets"_a,
+      "The mean loss, and each target's log probability.");
+}
+
+void bind_optimizer(py::module_& module) {
+  py::class_<nn::Optimizer>(module, "Optimizer")
+      .def(py::init([](std::vector<Tensor> parameters, std::vector<float> decays,
+                       const std::string& name, float momentum, float memory, float epsilon,
+                       float first_square, bool nesterov, bool keras_epsilon, float max_total_norm,
+                       float max_norm, float max_value) {
+             const auto rule = named<nn::Rule>(name, {"sgd", "adagrad", "rmsprop", "adam"});
+             return std::make_unique<nn::Optimizer>(
+                 std::move(parameters), std::move(decays),
+                 nn::OptimizerSettings{rule, momentum, memory, epsilon, first_square, nesterov,
+                                       keras_epsilon, max_total_norm, max_norm, max_value});
+           }),
+           "parameters"_a, "decays"_a, "rule"_a, py::kw_only(), "momentum"_a = 0.0,
+           "memory"_a = 0.0, "epsilon"_a = 0.0, "first_square"_a = 0.0, "nesterov"_a = false,
+           "keras_epsilon"_a = false, "max_total_norm"_a = 0.0, "max_norm"_a = 0.0,
+           "max_value"_a = 0.0)
+      .def("step", &nn::Optimizer::step, "rate"_a, NoGil());
+}
+
+}  // namespace
+
+void bind_nn(py::module_ module) {
+  bind_tensor(module);
+  bind_layers(module);
+  bind_losses(module);
+  bind_optimizer(module);
+  module.def(
+      "swap_context",
+      [](std::optional<int> threads, std::optional<bool> recording) {
+        const nn::Context old = nn::context();
+        nn::context() = {threads.value_or(old.threads), recording.value_or(old.recording)};
+        return std::pair(old.threads, old.recording);
+      },
+      "threads"_a, "recording"_a, "Changes this thread's settings, and returns the old ones.");
+  module.def("release_memory", &release_blocks,
+             "Frees the arrays that this thread keeps for reuse.");
+}
+
+}  // namespace nextword::bindings

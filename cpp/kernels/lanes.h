@@ -1,0 +1,127 @@
+// What kernels do with a vector beyond arithmetic: partial loads, sums and transposes.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/index.h"
+#include "base/simd.h"
+
+#if defined(__AVX2__)
+// GCC 12 warns of the vectors that its own intrinsics leave undefined on purpose.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
+namespace nextword::kernels {
+
+using simd::broadcast;
+using simd::kLanes;
+using simd::load;
+using simd::store;
+using simd::Vector;
+
+// 0, 1, 2 ... in integers as wide as T.
+template <typename T>
+inline auto lane_numbers() {
+  decltype(Vector<T>{} < Vector<T>{}) numbers{};
+  for (int i = 0; i < kLanes<T>; ++i) numbers[i] = i;
+  return numbers;
+}
+
+// The first `count` lanes of `vector`, and `rest` in the others.
+template <typename T>
+inline Vector<T> keep_first(Vector<T> vector, int count, T rest) {
+  return lane_numbers<T>() < count ? vector : broadcast(rest);
+}
+
+// The first `count` elements and then zeros, touching no memory beyond them.
+template <typename T>
+inline Vector<T> load(const T* source, int count) {
+  if (count == kLanes<T>) return load(source);
+#if defined(__AVX512F__)
+  const auto mask = static_cast<__mmask16>((1u << (count * sizeof(T) / 4)) - 1);
+  return std::bit_cast<Vector<T>>(_mm512_maskz_loadu_ps(mask, source));
+#elif defined(__AVX2__)
+  const auto mask = std::bit_cast<__m256i>(lane_numbers<T>() < count);
+  return std::bit_cast<Vector<T>>(_mm256_maskload_ps(reinterpret_cast<const float*>(source), mask));
+#else
+  Vector<T> vector{};
+  for (int i = 0; i < kLanes<T>; ++i) vector[i] = i < count ? source[i] : T{0};
+  return vector;
+#endif
+}
+
+template <typename T>
+inline void store(T* target, Vector<T> vector, int count) {
+  if (count == kLanes<T>) return store(target, vector);
+#if defined(__AVX512F__)
+  const auto mask = static_cast<__mmask16>((1u << (count * sizeof(T) / 4)) - 1);
+  _mm512_mask_storeu_ps(target, mask, std::bit_cast<__m512>(vector));
+#else
+  for (int i = 0; i < kLanes<T>; ++i) {  // AVX2's masked store is slower than this on AMD
+    if (i < count) target[i] = vector[i];
+  }
+#endif
+}
+
+// Calls body(i, count) for each vector's worth of [0, size). In all calls but the last, `count`
+// is a constant once inlined, so load and store cost nothing extra.
+template <typename T, typename Body>
+[[gnu::flatten]] inline void for_lanes(Index size, const Body& body) {
+  Index i = 0;
+  for (; i + kLanes<T> <= size; i += kLanes<T>) body(i, kLanes<T>);
+  if (i < size) body(i, static_cast<int>(size - i));
+}
+
+template <typename V>
+inline V maximum(V a, V b) {
+  return a > b ? a : b;
+}
+
+// Combines all lanes, by halves.
+template <int kStep = 0, typename V, typename Combine>
+inline auto reduce(V vector, const Combine& combine) {
+  constexpr int kCount = sizeof(V) / sizeof(vector[0]), kHalf = kCount >> (kStep + 1);
+  if constexpr (kHalf == 0) {
+    return vector[0];
+  } else {
+    const V swapped = [&]<int... kI>(std::integer_sequence<int, kI...>) {
+      return __builtin_shufflevector(vector, vector, (kI ^ kHalf)...);
+    }(std::make_integer_sequence<int, kCount>());
+    return reduce<kStep + 1>(combine(vector, swapped), combine);
+  }
+}
+
+template <typename V>
+inline auto sum_lanes(V vector) {
+  return reduce(vector, [](V a, V b) { return a + b; });
+}
+
+// Transposes a square of vectors: log2(lanes) rounds of a perfect shuffle.
+template <typename V, int kCount>
+[[gnu::always_inline]] inline void transpose(V (&rows)[kCount]) {
+  const auto zip = []<int kFrom, int... kI>(V a, V b, std::integer_sequence<int, kI...>) {
+    return __builtin_shufflevector(a, b, (kFrom + kI / 2 + kI % 2 * kCount)...);
+  };
+  constexpr auto kAll = std::make_integer_sequence<int, kCount>();
+#pragma GCC unroll 4
+  for (int round = 1; round < kCount; round *= 2) {
+    V zipped[kCount];
+#pragma GCC unroll 8
+    for (int i = 0; i < kCount / 2; ++i) {
+      zipped[2 * i] = zip.template operator()<0>(rows[i], rows[i + kCount / 2], kAll);
+      zipped[2 * i + 1] = zip.template operator()<kCount / 2>(rows[i], rows[i + kCount / 2], kAll);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kCount; ++i) rows[i] = zipped[i];
+  }
+}
+
+}  // namespace nextword::kernels

@@ -1,0 +1,142 @@
+#include "kernels/matmul.h"
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "kernels/copy.h"
+#include "kernels/lanes.h"
+#include "kernels/panels.h"
+
+namespace nextword::kernels {
+namespace {
+
+// A side this short would leave most of a vector empty, or cost more to pack than to multiply.
+constexpr Index kThin = 4;
+
+// kRows x kCols dot products, with vectors running along the depth.
+template <typename T, int kRows, int kCols>
+void dot_tile(Input<T> a, Input<T> bt, Matrix<T> c, Input<T> start) {
+  Vector<T> sums[kRows][kCols] = {};
+  for_lanes<T>(a.cols, [&](Index k, int n) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kRows; ++i) {
+      const Vector<T> left = load(a.row(i) + k, n);
+#pragma GCC unroll 4
+      for (int j = 0; j < kCols; ++j) sums[i][j] += left * load(bt.row(j) + k, n);
+    }
+  });
+#pragma GCC unroll 4
+  for (int i = 0; i < kRows; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < kCols; ++j)
+      c(i, j) = sum_lanes(sums[i][j]) + (start.data ? start(i, j) : 0);
+  }
+}
+
+// For an `a` with contiguous rows and a `b` of few columns.
+template <typename T>
+void multiply_thin(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  Matrix<const T> bt = b.transposed();
+  Pooled<T> contiguous;
+  if (bt.col_stride != 1) {
+    contiguous = Pooled<T>(bt.rows * bt.cols);
+    copy<T>(bt, {contiguous.data(), bt.rows, bt.cols});
+    bt = {contiguous.data(), bt.rows, bt.cols};
+  }
+  const auto rows = [&]<int kRows>(Index i) {
+    const auto tile = [&]<int kCols>(Index j) {
+      dot_tile<T, kRows, kCols>(a.row_range(i, kRows), bt.row_range(j, kCols),
+                                c.block(i, j, kRows, kCols), start.block(i, j, kRows, kCols));
+    };
+    Index j = 0;
+    for (; j + 2 <= c.cols; j += 2) tile.template operator()<2>(j);
+    if (j < c.cols) tile.template operator()<1>(j);
+  };
+  Index i = 0;
+  for (; i + 4 <= c.rows; i += 4) rows.template operator()<4>(i);
+  for (; i < c.rows; ++i) rows.template operator()<1>(i);
+}
+
+// Takes b a block at a time, each small enough to stay in cache while all of a goes by.
+template <typename T>
+void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  constexpr Index kWidth = Panels<T>::kWidth;
+  // A few rows use b once, so they take it in its own order, as prefetchers expect.
+  const bool streaming = c.rows <= kThin && b.col_stride == 1;
+  const Index depth = even_block(a.cols, streaming ? 16 : kMaxDepth);
+  const Index most_cols = cache_budget_bytes() / (depth * sizeof(T)) / kWidth * kWidth;
+  const Index width = even_block(c.cols, std::max(most_cols, kWidth), kWidth);
+  for (Index j = 0; j < c.cols; j += width) {
+    const Matrix<T> part = c.col_range(j, std::min(width, c.cols - j));
+    for (Index k = 0; k < a.cols; k += depth) {
+      const Index steps = std::min(depth, a.cols - k);
+      Panels<T>(b.block(k, j, steps, part.cols), c.rows)
+          .multiply(a.col_range(k, steps), part, k == 0 ? start.col_range(j, part.cols) : part);
+    }
+  }
+}
+
+template <typename T>
+void multiply(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start, bool thin_cols, bool thin_rows) {
+  if (thin_cols && a.col_stride == 1) {
+    multiply_thin<T>(a, b, c, start);
+  } else if (thin_rows && b.row_stride == 1 && b.col_stride != 1) {
+    multiply_thin<T>(b.transposed(), a.transposed(), c.transposed(), start.transposed());
+  } else if (thin_cols && a.row_stride == 1) {
+    const Pooled<T> storage(c.rows * c.cols);
+    const Matrix<T> ct(storage.data(), c.cols, c.rows);
+    copy<T>(start.transposed(), ct);
+    multiply_blocks<T>(b.transposed(), a.transposed(), ct, ct);
+    copy<T>(ct.transposed(), c);
+  } else {
+    multiply_blocks<T>(a, b, c, start);
+  }
+}
+
+// How many ways to cut the columns, the rest going to the rows. Every worker packs its own
+// columns of b, which costs about as much as multiplying kPackingRows rows by them.
+Index column_parts(Index rows, Index vectors, Index workers) {
+  constexpr Index kPackingRows = 16, kReadingVectors = 1;
+  const auto cost = [&](Index parts) {
+    return (ceil_div(rows, workers / parts) + kPackingRows) *
+           (ceil_div(vectors, parts) + kReadingVectors);
+  };
+  Index best = 1;
+  for (Index parts = 2; parts <= std::min(workers, vectors); ++parts) {
+    if (cost(parts) < cost(best)) best = parts;
+  }
+  return best;
+}
+
+}  // namespace
+
+template <typename T>
+void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
+  require(a.cols == b.rows, "cannot multiply ", a.rows, " x ", a.cols, " by ", b.rows, " x ",
+          b.cols);
+  require(c.rows == a.rows && c.cols == b.cols && c.col_stride == 1, "the product is ", a.rows,
+          " x ", b.cols, ", but its place is ", c.rows, " x ", c.cols);
+  if (c.rows == 0 || c.cols == 0) return;
+  if (a.cols == 0) return copy<T>(start, c);
+
+  const bool thin_cols = c.cols <= kThin && a.cols > kThin, thin_rows = c.rows <= kThin;
+  // Thin products wait on memory, so they count as if they were wider.
+  const Index work = std::max(c.rows, 2 * kThin) * std::max(c.cols, 2 * kThin) * a.cols;
+  const Index workers = std::clamp<Index>(work / kProductGrain, 1, worker_count(threads));
+  const Index vectors = ceil_div(c.cols, kLanes<T>);
+  const Index across = column_parts(c.rows, vectors, workers), down = workers / across;
+  parallel_for(across * down, 1, threads, [&](Index begin, Index end) {
+    for (Index part = begin; part < end; ++part) {
+      const Index y = part / across, x = part % across;
+      const Index i = c.rows * y / down, rows = c.rows * (y + 1) / down - i;
+      const Index j = vectors * x / across * kLanes<T>;
+      const Index cols = std::min(vectors * (x + 1) / across * kLanes<T>, c.cols) - j;
+      multiply<T>(a.row_range(i, rows), b.col_range(j, cols), c.block(i, j, rows, cols),
+                  start.block(i, j, rows, cols), thin_cols, thin_rows);
+    }
+  });
+}
+
+template void matmul(Input<float>, Input<float>, Matrix<float>, int, Input<float>);
+template void matmul(Input<double>, Input<double>, Matrix<double>, int, Input<double>);
+
+}  // namespace nextword::kernels

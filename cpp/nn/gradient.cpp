@@ -1,0 +1,76 @@
+#include "nn/gradient.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "kernels/copy.h"
+#include "nn/tensor.h"
+
+namespace nextword::nn {
+namespace {
+
+// table[ids[i]] += values[i]. Each worker takes the ids that fall to it, so none writes another's.
+void scatter_add(std::span<const std::int32_t> ids, const float* values, Index width,
+                 float* table) {
+  const Index count = std::ssize(ids), workers = worker_count(context().threads);
+  const auto parts = static_cast<std::uint32_t>(
+      std::clamp<Index>(count * width / kernels::kStreamGrain, 1, workers));
+  parallel_for(parts, 1, context().threads, [=](Index begin, Index end) {
+    for (Index i = 0; i < count; ++i) {
+      const Index owner = static_cast<std::uint32_t>(ids[i]) % parts;
+      if (owner < begin || owner >= end) continue;
+      float* row = table + ids[i] * width;
+      for (Index j = 0; j < width; ++j) row[j] += values[i * width + j];
+    }
+  });
+}
+
+Pooled<float> zeros(Index size) {
+  Pooled<float> values(size);
+  parallel_for(size, kernels::kStreamGrain, context().threads,
+               [&](Index begin, Index end) { std::fill(&values[begin], &values[end], 0.0f); });
+  return values;
+}
+
+}  // namespace
+
+void Gradient::add(Pooled<float> dense) {
+  if (sparse()) {
+    scatter_add(rows_, values(), width_, dense.data());
+  } else if (!empty()) {
+    return kernels::add(dense.data(), values(), size(), context().threads);
+  }
+  clear();
+  values_ = std::move(dense);
+}
+
+void Gradient::add_rows(std::span<const std::int32_t> ids, const float* rows, Index width,
+                        Index table_size) {
+  if (!empty() || table_size <= std::ssize(ids) * width) {
+    make_dense(table_size);
+    return scatter_add(ids, rows, width, values());
+  }
+  std::vector<std::uint64_t> keys(ids.size());  // the id, and then where it stands
+  for (std::size_t i = 0; i < ids.size(); ++i) keys[i] = std::uint64_t(ids[i]) << 32 | i;
+  std::ranges::sort(keys);
+  std::vector<std::int32_t> places(ids.size());
+  for (const std::uint64_t key : keys) {
+    const auto id = static_cast<std::int32_t>(key >> 32);
+    if (rows_.empty() || rows_.back() != id) rows_.push_back(id);
+    places[static_cast<std::uint32_t>(key)] = static_cast<std::int32_t>(rows_.size() - 1);
+  }
+  width_ = width;
+  values_ = zeros(std::ssize(rows_) * width);
+  scatter_add(places, rows, width, values());
+}
+
+void Gradient::make_dense(Index size) {
+  if (empty() || sparse()) add(zeros(size));
+}
+
+Pooled<float> Gradient::take(Index size) {
+  make_dense(size);
+  return std::exchange(values_, {});
+}
+
+}  // namespace nextword::nn

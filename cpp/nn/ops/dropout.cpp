@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/random.h"
+#include "kernels/copy.h"
+#include "nn/ops.h"
+
+namespace nextword::nn {
+namespace {
+
+// The mask is a function of the seed and the position, so the backward pass makes it again rather
+// than storing it, and it is the same on any number of threads.
+struct Mask {
+  static constexpr Index kBlock = 1024;
+
+  void apply(const float* x, float* y, Index size) const {
+    if (size == 0) return;
+    const auto threshold = static_cast<std::uint32_t>(double{rate} * 0x1p32);
+    const float scale = 1 / (1 - rate);
+    const Index blocks = ceil_div(period, kBlock);
+    const Index grain = ceil_div(kernels::kStreamGrain, std::min(period, kBlock));
+    parallel_for(size / period * blocks, grain, context().threads, [&](Index begin, Index end) {
+      for (Index task = begin; task < end; ++task) {
+        const Index first = task % blocks * kBlock, at = task / blocks * period + first;
+        const auto count = static_cast<std::uint32_t>(std::min(kBlock, period - first));
+        const auto key = static_cast<std::uint32_t>(Random(seed, first).bits());
+        for (std::uint32_t i = 0; i < count; ++i) {
+          y[at + i] = x[at + i] * (scramble(key + i) < threshold ? 0.0f : scale);
+        }
+      }
+    });
+  }
+
+  // MurmurHash3's finaliser: 32-bit multiplies vectorise on every CPU level.
+  static std::uint32_t scramble(std::uint32_t h) {
+    h = (h ^ (h >> 16)) * 0x85ebca6b;
+    h = (h ^ (h >> 13)) * 0xc2b2ae35;
+    return h ^ (h >> 16);
+  }
+
+  float rate;
+  std::uint64_t seed;
+  Index period;
+};
+
+}  // namespace
+
+Tensor dropout(const Tensor& x, float rate, std::uint64_t seed, bool shared) {
+  require(rate >= 0 && rate < 1, "the dropout rate is ", rate, "; it must be in [0, 1)");
+  if (rate == 0) return x;
+  const Index copies = shared && x->rank() > 0 ? std::max<Index>(x->shape()[0], 1) : 1;
+  const Mask mask{rate, seed, x->size() / copies};
+  const Tensor result = make_tensor(x->shape());
+  mask.apply(x->data(), result->data(), x->size());
+
+  return record(result, {x}, [=](const Variable& y, Pooled<float> dy) {
+    mask.apply(dy.data(), dy.data(), y.size());
+    x->gradient.add(std::move(dy));
+  });
+}
+
+}  // namespace nextword::nn
