@@ -16,3 +16,11 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"no data at {folder}; set NEXTWORD_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mnist(data):
+    """Training images and labels, then test ones, as the benchmarks have them."""
+    from bench.jobs import _mnist
+
+    return _mnist.load()
