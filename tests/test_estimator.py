@@ -1,5 +1,5 @@
 import dataclasses
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from nextword.estimator import Estimator, setting
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
 class Trainer(Estimator):
+    kind: ClassVar[str] = "no setting"
     size: int = setting(3, "", at_least=1, at_most=9)
     rate: float | Literal["auto"] = setting("auto", "", above=0, below=1)
     scale: float = setting(1.0, "")

@@ -91,7 +91,7 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings, as the constructor takes them."""
-        return {name: vars(self)[name] for name in self.__dataclass_fields__}
+        return {field.name: vars(self)[field.name] for field in dataclasses.fields(self)}
 
     def set_params(self, **params: Any) -> Self:
         """Changes settings for the next `fit`, and returns the model."""
