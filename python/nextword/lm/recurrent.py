@@ -133,7 +133,7 @@ class RecurrentLM(TrainableLM):
                     record = {"loss": train_epoch(losses, optimizer, rates, bar)}
                     require_finite(network.arrays().values())
                     if held_out is not None:
-                        scores = self._score_with(network, held_out.ids, held_out.offsets, False)
+                        scores, _ = self._score_with(network, held_out.ids, held_out.offsets, False)
                         record["valid_perplexity"] = Evaluation.of(held_out, scores).perplexity
                         best.offer(record["valid_perplexity"])
                         bar.note(valid_perplexity=record["valid_perplexity"])
@@ -187,23 +187,41 @@ class RecurrentLM(TrainableLM):
         self._start = self._run(network, np.array([BOUNDARY], np.int32), ())
 
     def _score(self, ids: Ids, offsets: Integers) -> Floats:
+        return self._score_part(ids, offsets, None)[0]
+
+    def _score_part(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Floats, Any]:
         show = self.progress if len(ids) > _SCORING_TOKENS else False
-        return self._score_with(self.start().network, ids, offsets, show)
+        blank = np.diff(offsets) == 0
+        before = carried if carried and not blank[:1].any() else ()
+        scores, after = self._score_with(self.start().network, ids, offsets, show, before)
+        return scores, after if self.continuous and not blank[-1:].any() else None
 
     def _score_with(
-        self, network: RecurrentNetwork, ids: Ids, offsets: Integers, show: bool | None
-    ) -> Floats:
+        self,
+        network: RecurrentNetwork,
+        ids: Ids,
+        offsets: Integers,
+        show: bool | None,
+        before: Memory = (),
+    ) -> tuple[Floats, Memory]:
+        """The scores, going on from the memory `before`; and the memory at the text's end."""
         scores = np.empty(len(ids), np.float32)
         starts = streams.passage_starts(offsets, self.continuous)
-        memory: Memory = ()
+        # Every stream starts from `before`, and all but the text's first clear it at once.
+        copies = [0] * _SCORING_STREAMS
+        memory = tuple((h[copies], c[copies]) for h, c in before)
+        after = before
         with running(threads=self.threads, gradients=False), Bar("scoring", len(ids), show) as bar:
             for window in streams.scoring_windows(ids, starts, _SCORING_STREAMS, _SCORING_TOKENS):
                 width = window.inputs.shape[1]
                 memory = tuple((h[:width], c[:width]) for h, c in memory)
+                window.restarts[window.positions == 0] = not before
                 vectors, memory = network.read(window.inputs, window.restarts, memory)
+                if (ended := window.positions[-1] == len(ids) - 1).any():
+                    after = tuple((h[ended], c[ended]) for h, c in memory)
                 scores[window.positions.ravel()] = network.loss(vectors, window.targets)[1].numpy()
                 bar.update(window.targets.size)
-        return scores
+        return scores, after
 
     def _run(self, network: RecurrentNetwork, ids: Ids, memory: Memory) -> _State:
         restarts = None if self.continuous else ids[:, None] == BOUNDARY
