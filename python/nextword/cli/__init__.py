@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import evaluate, info, predict, score, train
+from nextword.cli import evaluate, info, predict, score, similar, train
 
 command = click.Group(
     "nextword",
@@ -19,6 +19,7 @@ command = click.Group(
         predict.generate,
         predict.predict,
         score.score,
+        similar.similar,
         train.train,
     ],
     help="Language models and word vectors for multicore CPUs.",

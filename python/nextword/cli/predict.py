@@ -13,7 +13,7 @@ from nextword.cli import options, tables
 @click.option("-k", "--k", default=10, help="How many words to print.")
 @options.as_json
 def predict(model: str, context: tuple[str, ...], k: int, as_json: bool) -> None:
-    """Print the likeliest words after CONTEXT, the start of a sentence."""
+    """Print the likeliest words after a sentence's start, CONTEXT."""
     words = options.load_language_model(model).next_words(" ".join(context), k)
     tables.print_ranking(words, as_json)
 

@@ -57,10 +57,10 @@ def _scored_blocks(
     model: LanguageModel, paths: tuple[str, ...], encoding: str | None
 ) -> Iterator[tuple[Floats, Integers]]:
     """The tokens' scores and the lines' offsets, for one block of text after another."""
-    carried = None
     with Bar("scoring", None, model.progress) as bar:
         model.set_params(progress=False)
         for path in options.text_files(paths):
+            carried = None
             for block in stream_corpus(path, options.tokenizer_of(model, encoding), model.threads):
                 corpus = model._encode(block)
                 scores, carried = model._score_part(corpus.ids, corpus.offsets, carried)

@@ -7,9 +7,10 @@ import click
 
 from nextword import files
 from nextword.cli import options
-from nextword.lm import Mixture
+from nextword.lm import Mixture, RecurrentLM
 from nextword.lm.trainable import TrainableLM
 from nextword.text import Corpus
+from nextword.vectors import Word2Vec
 
 
 @click.group()
@@ -52,7 +53,7 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             progress=model.progress,
         )
         model.fit(corpus, **({} if valid is None else {"valid": valid}))
-        getattr(model, "vectors", model).save(output)
+        (model.vectors if isinstance(model, Word2Vec) else model).save(output)
 
     if "valid" in inspect.signature(trainer.fit).parameters:
         held_out = "Held-out text; the epoch that does best on it is kept."
@@ -60,6 +61,10 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
     if issubclass(trainer, TrainableLM):
         listed = "Use exactly the words in this file."
         click.option("--vocabulary", metavar="FILE", help=listed)(command)
+
+
+_add_kind("lstm", RecurrentLM, "An LSTM language model.", cell="lstm")
+_add_kind("word2vec", Word2Vec, "Word vectors.")
 
 
 @train.command()

@@ -1,0 +1,57 @@
+"""The command as a process: pipes and Ctrl-C."""
+
+import gzip
+import select
+import signal
+from pathlib import Path
+
+import pytest
+
+import nextword as nw
+
+PATIENCE = 60  # seconds; for a hang, not for a slow machine
+
+
+def read_some(pipe):
+    assert select.select([pipe], [], [], PATIENCE)[0]
+    chunk = pipe.read(4096)
+    assert chunk
+    return chunk
+
+
+def test_text_can_be_compressed_standard_input(start):
+    process = start("train word2vec - --min-count 1 --sample 0 -o m")
+    assert process.communicate(gzip.compress(b"a b a\n"), PATIENCE) == (b"", b"")
+    assert nw.load("m").words == ["a", "b"]
+
+
+def test_score_answers_each_line_of_a_pipe_as_it_comes(start):
+    process = start("score lm.nw")
+    for line in ("a", "the cat"):
+        process.stdin.write(f"{line}\n".encode())
+        expected = nw.load("lm.nw").log_prob(line)
+        assert float(read_some(process.stdout)) == pytest.approx(expected, abs=1e-4)
+    assert process.communicate(timeout=PATIENCE) == (b"", b"")
+    assert process.returncode == 0
+
+
+def test_a_closed_pipe_ends_the_command_quietly(start):
+    process = start("generate lm.nw -n 100000000")
+    read_some(process.stdout)
+    process.stdout.close()
+    process.wait(PATIENCE)
+    assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("kind", ["lstm", "word2vec"])
+def test_ctrl_c_stops_training_and_leaves_the_old_file(start, folder, kind):
+    old, names = Path("lm.nw").read_bytes(), set(folder.iterdir())
+    process = start(f"train {kind} train.txt --epochs 100000000 --progress -o lm.nw")
+    shown = b""
+    while b"loss=" not in shown:
+        shown += read_some(process.stderr)
+    process.send_signal(signal.SIGINT)
+    _, messages = process.communicate(timeout=5)
+    assert process.returncode == -signal.SIGINT
+    assert b"Traceback" not in messages
+    assert (Path("lm.nw").read_bytes(), set(folder.iterdir())) == (old, names)
