@@ -5,6 +5,7 @@
 namespace nextword::bindings {
 
 void bind_text(py::module_ module);
+void bind_ngram(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_nn(py::module_ module);
 
@@ -12,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("worker_count", &worker_count, "threads"_a = 0,
              "The threads that parallel work would use; 0 asks for the default.");
   bind_text(module.def_submodule("text"));
+  bind_ngram(module.def_submodule("ngram"));
   bind_vectors(module.def_submodule("vectors"));
   bind_nn(module.def_submodule("nn"));
 }

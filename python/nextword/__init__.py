@@ -4,7 +4,7 @@ from nextword import cpu
 
 __path__.append(cpu.folder)  # where `nextword._core` is found
 
-from nextword.lm import Evaluation, LanguageModel, Mixture, RecurrentLM
+from nextword.lm import Evaluation, LanguageModel, Mixture, NgramLM, RecurrentLM
 from nextword.loading import load
 from nextword.text import Corpus, Vocabulary
 from nextword.vectors import Word2Vec, WordVectors
@@ -16,6 +16,7 @@ __all__ = [
     "Evaluation",
     "LanguageModel",
     "Mixture",
+    "NgramLM",
     "RecurrentLM",
     "Vocabulary",
     "Word2Vec",

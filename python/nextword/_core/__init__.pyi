@@ -1,9 +1,10 @@
 from __future__ import annotations
 import typing
 from . import text
+from . import ngram
 from . import vectors
 from . import nn
-__all__: list[str] = ['nn', 'text', 'vectors', 'worker_count']
+__all__: list[str] = ['ngram', 'nn', 'text', 'vectors', 'worker_count']
 def worker_count(threads: typing.SupportsInt | typing.SupportsIndex = 0) -> int:
     """
     The threads that parallel work would use; 0 asks for the default.

@@ -36,12 +36,25 @@ def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
     return parse
 
 
+def _list_of(kind: type) -> Callable[[Any], Any]:
+    """Parses numbers with commas or spaces between them."""
+
+    def parse(value: Any) -> Any:
+        is_default = not isinstance(value, str)
+        return value if is_default else [kind(part) for part in value.replace(",", " ").split()]
+
+    return parse
+
+
 def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
     name = field.name.replace("_", "-")
     kinds = alternatives(field.type)
     shared = {"default": field.default, "help": field.metadata["help"]}
     if bool in kinds:
         return click.option(f"--{name}/--no-{name}", **shared)
+    if typing.get_origin(kinds[0]) is Sequence:
+        parse = _list_of(*typing.get_args(kinds[0]))
+        return click.option(f"--{name}", type=parse, metavar="N,N,...", **shared)
     choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
     plain = [kind for kind in kinds if kind in _PLAIN_TYPES]
     if not plain:

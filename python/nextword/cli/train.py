@@ -7,7 +7,7 @@ import click
 
 from nextword import files
 from nextword.cli import options
-from nextword.lm import Mixture, RecurrentLM
+from nextword.lm import Mixture, NgramLM, RecurrentLM
 from nextword.lm.trainable import TrainableLM
 from nextword.text import Corpus
 from nextword.vectors import Word2Vec
@@ -96,3 +96,6 @@ def mixture(
     parts = [options.load_language_model(path, **settings) for path in models]
     model = Mixture(parts, **settings)
     model.fit(options.read_for(model, text, encoding)).save(output)
+
+
+_add_kind("ngram", NgramLM, "An n-gram language model.")

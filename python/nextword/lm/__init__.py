@@ -3,11 +3,13 @@
 from nextword.lm.evaluation import Evaluation
 from nextword.lm.interface import LanguageModel
 from nextword.lm.mixture import Mixture
+from nextword.lm.ngram import NgramLM
 from nextword.lm.recurrent import RecurrentLM
 
 __all__ = [
     "Evaluation",
     "LanguageModel",
     "Mixture",
+    "NgramLM",
     "RecurrentLM",
 ]

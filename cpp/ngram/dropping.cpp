@@ -1,0 +1,60 @@
+#include "ngram/dropping.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/parallel.h"
+
+namespace nextword::ngram {
+namespace {
+
+// For each node, and for the end, the number of kept nodes before it: its new place.
+Buffer<Node> new_places(const Buffer<bool>& keep, int threads) {
+  constexpr Index kBlock = 1 << 16;
+  const Index blocks = ceil_div(keep.size(), kBlock);
+  const auto block = [&](Index b) {
+    return std::span(keep).subspan(b * kBlock, std::min(kBlock, keep.size() - b * kBlock));
+  };
+  std::vector<Node> before(blocks + 1, 0);
+  parallel_tasks(blocks, threads,
+                 [&](Index b, int) { before[b + 1] = std::ranges::count(block(b), true); });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+  Buffer<Node> places(keep.size() + 1);
+  parallel_tasks(blocks, threads, [&](Index b, int) {
+    std::exclusive_scan(block(b).begin(), block(b).end(), &places[b * kBlock], before[b]);
+  });
+  places[keep.size()] = before.back();
+  return places;
+}
+
+}  // namespace
+
+void drop_ngrams(Tables& tables, std::span<const Buffer<bool>> keep, int threads) {
+  const Buffer<Node> new_symbols = new_places(keep[0], threads);
+  Buffer<Node> child_places;
+  for (Index n = std::ssize(tables) - 1; n >= 0; --n) {
+    const Table old = std::move(tables[n]);
+    Buffer<Node> places = new_places(keep[n], threads);
+    const Index size = places[old.size()];
+    Table& table = tables[n] = {symbol_buffer(size), Buffer<float>(size), {}};
+    const bool has_children = !old.contexts.empty();
+    if (has_children) {
+      table.contexts = Buffer<Context>(size + 1);
+      table.contexts[size] = {static_cast<Node>(tables[n + 1].size()), 0};
+    }
+    parallel_for(old.size(), 1 << 14, threads, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        if (!keep[n][i]) continue;
+        table.symbols[places[i]] = new_symbols[old.symbols[i]];
+        table.log_probs[places[i]] = old.log_probs[i];
+        if (has_children) {
+          const auto [first_child, backoff] = old.contexts[i];
+          table.contexts[places[i]] = {child_places[first_child], backoff};
+        }
+      }
+    });
+    child_places = std::move(places);
+  }
+}
+
+}  // namespace nextword::ngram

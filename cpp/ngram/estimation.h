@@ -1,0 +1,40 @@
+// From a text to a back-off model.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/progress.h"
+#include "ngram/table.h"
+
+namespace nextword::ngram {
+
+struct Settings {
+  int order;
+  std::string smoothing;
+  std::vector<Index> prune;        // for each order, the count up to which n-grams are dropped
+  Index kept_words;                // n-grams that hold an id from this one up are dropped too
+  double add_k;                    // Laplace's k
+  std::array<double, 3> fallback;  // Kneser-Ney's discounts, where the counts give none
+  int threads;
+};
+
+// What a smoother derived from the counts of one order.
+struct Discounts {
+  std::vector<double> values;
+  bool fallback = false;  // whether any stands in for one that the counts could not give
+};
+
+struct Estimate {
+  Tables tables;
+  std::vector<Discounts> discounts;
+};
+
+// `ids` are laid out as in a Corpus. Progress advances by their number for each order. The result
+// does not depend on the number of threads.
+Estimate estimate(std::span<const WordId> ids, Index vocabulary_size, const Settings& settings,
+                  Progress& progress);
+
+}  // namespace nextword::ngram

@@ -1,0 +1,159 @@
+#include "ngram/occurrences.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "text/ids.h"
+
+namespace nextword::ngram {
+namespace {
+
+// How many occurrences ahead to prefetch.
+constexpr Index kAhead = 24;
+constexpr Index kReportEvery = 1 << 16;
+constexpr Index kLeastStripe = 1 << 15;
+
+// Between the two passes of lengthen(), `suffix` holds the previous word and this flag.
+constexpr Node kFirst = 1u << 31;
+constexpr Node kNoWord = kFirst - 1;
+
+// Calls body(i) for each i of the range, and lets the work be cancelled.
+template <typename Body>
+void for_each(Range range, Progress& progress, Body body) {
+  for (Index begin = range.begin; begin < range.end; begin += kReportEvery) {
+    const Index end = std::min(begin + kReportEvery, range.end);
+    for (Index i = begin; i < end; ++i) body(i);
+    progress.advance(0);
+  }
+}
+
+}  // namespace
+
+Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, int threads,
+                         Progress& progress)
+    : ids_(ids), alphabet_(alphabet), threads_(threads), progress_(progress), size_(ids.size()) {
+  require(!ids.empty() && ids.back() == kBoundary, "the ids must end with a sentence's end");
+  require(size_ < kNoNode, "a text of ", size_, " tokens; the limit is ", kNoNode - 1);
+  // A stripe has a cursor for every word, so many stripes pay only if each has many more tokens.
+  stripes_ =
+      std::clamp<Index>(size_ / std::max(kLeastStripe, alphabet.size()), 1, worker_count(threads));
+  cursors_ = Buffer<Cursor>(stripes_ * round_up(alphabet.size(), kCacheLine));
+  buckets_ = Buffer<Index>(alphabet.size() + 1);
+  sorted_ = Buffer<Occurrence>(size_);
+
+  const auto stripe = [&](Index s) {
+    return Range{size_ * s / stripes_, size_ * (s + 1) / stripes_};
+  };
+  parallel_tasks(stripes_, threads, [&](Index s, int) {
+    text::check_ids(ids.subspan(stripe(s).begin, stripe(s).size()), alphabet.size());
+    const std::span<Cursor> tallies = cursors(s);
+    std::ranges::fill(tallies, Cursor{0, kNoNode});
+    for_each(stripe(s), progress, [&](Index i) { ++tallies[ids[i]].next; });
+  });
+  place_cursors();
+  parallel_tasks(stripes_, threads, [&](Index s, int) {
+    Cursor* const own = cursors(s).data();
+    Occurrence* const sorted = sorted_.data();
+    for_each(stripe(s), progress, [&](Index i) {
+      __builtin_prefetch(sorted + own[ids[std::min(i + kAhead, size_ - 1)]].next, 1);
+      sorted[own[ids[i]].next++] = {static_cast<std::uint32_t>(i), kNoNode};
+    });
+  });
+  for (Symbol symbol = 0; symbol < alphabet.size(); ++symbol) {
+    if (starting_with(symbol).size() > 0) sorted_[buckets_[symbol]].suffix = 0;
+  }
+}
+
+std::span<Occurrences::Cursor> Occurrences::cursors(Index stripe) {
+  return {cursors_.data() + stripe * (cursors_.size() / stripes_), alphabet_.words().size()};
+}
+
+// Turns each stripe's tally of a word into the place where its share of that word's bucket starts.
+void Occurrences::place_cursors() {
+  const Index words = alphabet_.size();
+  buckets_[0] = 0;
+  parallel_for(words, kLeastStripe / stripes_, threads_, [&](Index begin, Index end) {
+    for (WordId word = begin; word < end; ++word) {
+      std::uint32_t total = 0;
+      for (Index s = 0; s < stripes_; ++s) total += std::exchange(cursors(s)[word].next, total);
+      buckets_[alphabet_.symbol(word) + 1] = total;
+    }
+  });
+  std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
+  parallel_tasks(stripes_, threads_, [&](Index s, int) {
+    const std::span<Cursor> own = cursors(s);
+    for (WordId word = 0; word < words; ++word) own[word].next += buckets_[alphabet_.symbol(word)];
+  });
+}
+
+// The first pass over a stripe. Returns the number of its n-grams.
+Index Occurrences::read_previous_words(Range stripe, Range opening, std::span<Cursor> tallies) {
+  std::ranges::fill(tallies, Cursor{0, kNoNode});
+  Occurrence* const sorted = sorted_.data();
+  const WordId* const ids = ids_.data();
+  Index ngrams = 0;
+  for_each(stripe, progress_, [&](Index i) {
+    if (i + 2 * kAhead < stripe.end) __builtin_prefetch(ids + sorted[i + 2 * kAhead].start - 1);
+    const bool first = sorted[i].suffix != kNoNode;
+    Node word = kNoWord;
+    if (!opening.contains(i)) [[likely]] {
+      word = sorted[i].start == 0 ? kBoundary : ids[sorted[i].start - 1];
+      ++tallies[word].next;
+    }
+    sorted[i].suffix = word | (first ? kFirst : 0);
+    ngrams += first;
+  });
+  return ngrams;
+}
+
+// The second pass over a stripe, whose first n-gram is `node`.
+void Occurrences::deal(Range stripe, Index node, std::span<Cursor> own,
+                       std::span<Count> continuations) {
+  const Occurrence* const sorted = sorted_.data();
+  Occurrence* const dealt = dealt_.data();
+  Count different = 0;
+  --node;
+  for_each(stripe, progress_, [&](Index i) {
+    if (const Node ahead = sorted[std::min(i + kAhead, stripe.end - 1)].suffix & ~kFirst;
+        ahead != kNoWord) {
+      __builtin_prefetch(dealt + own[ahead].next, 1);
+    }
+    const Node first = sorted[i].suffix / kFirst, word = sorted[i].suffix & ~kFirst;
+    node += first;
+    Node is_new = 1;
+    if (word != kNoWord) [[likely]] {
+      Cursor& cursor = own[word];
+      is_new = std::exchange(cursor.suffix, node) != node;
+      dealt[cursor.next++] = {sorted[i].start - 1, static_cast<Node>(node) | (is_new - 1)};
+    }
+    different = (different & (first - 1)) + is_new;
+    continuations[node] = different;
+  });
+}
+
+void Occurrences::lengthen(std::span<Count> continuations) {
+  // Nothing precedes `<s>`. As a unigram, though, the boundary is `</s>`.
+  const Range opening = order_ == 1 ? Range{} : starting_with(alphabet_.boundary());
+  if (dealt_.empty()) dealt_ = Buffer<Occurrence>(size_);
+
+  std::vector<Index> starts(stripes_ + 1, size_), first_nodes(stripes_ + 1, 0);
+  for (Index s = 0; s < stripes_; ++s) {
+    starts[s] = std::max(size_ * s / stripes_, s == 0 ? 0 : starts[s - 1]);
+    while (starts[s] < size_ && sorted_[starts[s]].suffix == kNoNode) ++starts[s];
+  }
+  parallel_tasks(stripes_, threads_, [&](Index s, int) {
+    first_nodes[s + 1] = read_previous_words({starts[s], starts[s + 1]}, opening, cursors(s));
+  });
+  std::partial_sum(first_nodes.begin(), first_nodes.end(), first_nodes.begin());
+  place_cursors();
+  parallel_tasks(stripes_, threads_, [&](Index s, int) {
+    deal({starts[s], starts[s + 1]}, first_nodes[s], cursors(s), continuations);
+  });
+  std::swap(sorted_, dealt_);
+  size_ -= opening.size();
+  ++order_;
+}
+
+}  // namespace nextword::ngram

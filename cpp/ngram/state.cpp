@@ -1,0 +1,50 @@
+#include "ngram/state.h"
+
+#include "ngram/search.h"
+
+namespace nextword::ngram {
+
+State start_state(const Trie& trie) {
+  State state;
+  advance(trie, state, kBoundary, state);
+  return state;
+}
+
+Scored advance(const Trie& trie, const State& before, WordId word, State& after) {
+  const Symbol symbol = trie.alphabet().symbol(word);
+
+  // The searches are independent. Ask for all that they are likely to read before waiting for any.
+  Search searches[kMaxOrder - 1];
+  if (trie.order() > 1) __builtin_prefetch(trie.level(1).context(symbol));
+  for (int i = 0; i < before.length; ++i) {
+    const Level& level = trie.level(i + 2);
+    searches[i] = Search(before.suffixes[i].family(), symbol, trie.per_symbol());
+    searches[i].prefetch(level);
+    const Index likely = searches[i].window() + std::min(before.suffixes[i].children, kWindow) / 2;
+    if (!level.quantised()) __builtin_prefetch(level.log_probs.data() + likely);
+    if (level.has_children()) __builtin_prefetch(level.context(likely));
+  }
+
+  Index nodes[kMaxOrder];
+  nodes[0] = symbol;
+  int matched = 1;
+  while (matched <= before.length && searches[matched - 1].finish(trie.level(matched + 1))) {
+    nodes[matched] = searches[matched - 1].node();
+    ++matched;
+  }
+  float backoff = 0;
+  for (int i = matched - 1; i < before.length; ++i) backoff += before.suffixes[i].backoff;
+  const float log_prob = trie.level(matched).log_prob(nodes[matched - 1]) + backoff;
+
+  after.length = 0;
+  after.node = 0;
+  for (int n = 1; n <= std::min(matched, trie.order() - 1); ++n) {
+    const Range family = trie.level(n).children(nodes[n - 1]);
+    const float weight = trie.level(n).backoff(nodes[n - 1]);
+    after.suffixes[n - 1] = {family.begin, static_cast<int>(family.size()), weight};
+    if (family.size() > 0 || weight != 0) after.length = n, after.node = nodes[n - 1];
+  }
+  return {log_prob, matched};
+}
+
+}  // namespace nextword::ngram

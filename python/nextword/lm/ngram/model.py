@@ -1,0 +1,143 @@
+"""The n-gram language model."""
+
+import dataclasses
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+from nextword._core import ngram as core
+from nextword.arrays import Doubles, Floats, Ids, Integers
+from nextword.estimator import not_fitted, setting
+from nextword.lm.ngram import training
+from nextword.lm.trainable import TrainableLM
+from nextword.progress import Bar
+from nextword.storage import State
+from nextword.text import Corpus, Text
+from nextword.text.corpus import as_corpus
+
+Smoothing = Literal[
+    "kneser-ney",
+    "original-kneser-ney",
+    "witten-bell",
+    "good-turing",
+    "laplace",
+    "mle",
+    "stupid-backoff",
+]
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class NgramLM(TrainableLM):
+    """Predicts each word from the `order - 1` before it, by smoothed counts.
+
+    Any text trains: where its counts cannot give the discounts, fallback values stand in, and
+    `info` says so. The model does not depend on the number of threads.
+    """
+
+    kind: ClassVar[str] = "ngram"
+
+    order: int = setting(5, "The length of the longest n-gram.", at_least=1, at_most=core.MAX_ORDER)
+    smoothing: Smoothing = setting("kneser-ney", "How unseen n-grams get their probability.")
+    prune: Sequence[int] | None = setting(
+        None, "For each order, drop the n-grams seen at most this often, such as 0,0,1."
+    )
+    add_k: float = setting(
+        1.0, 'What "laplace" adds to every count.', at_least=1e-9, at_most=1_000_000
+    )
+    discount_fallback: Sequence[float] = setting(
+        (0.5, 1.0, 1.5),
+        "Kneser-Ney's discounts for counts of 1, 2 and more, if the text gives none.",
+    )
+
+    def __post_init__(self) -> None:
+        training.thresholds(self.prune, self.order)
+        self._trained: core.Trie | None = None
+        self._facts: dict[str, Any] = {}  # how the trie was made, whatever the settings are now
+        self._corpus: Corpus | None = None
+
+    def fit(self, text: Text) -> Self:
+        """Trains on a text, starting afresh."""
+        training.thresholds(self.prune, self.order)
+        return self._fit(as_corpus(text, None, self.threads, self.progress))
+
+    def partial_fit(self, text: Text) -> Self:
+        """Adds a text, with the result that `fit` would give on all the texts so far."""
+        if self._trained is None:
+            return self.fit(text)
+        if self._corpus is None:
+            raise ValueError(
+                "this model has probabilities but no counts, as any loaded, pruned, merged or "
+                "quantised one has; fit on all the text, or train a second model and merge the two"
+            )
+        more = as_corpus(text, self._settings, self.threads, self.progress)
+        return self._fit(training.joined(self._corpus, more, self.threads))
+
+    def _fit(self, source: Corpus, limit: Collection[str] | None = None) -> Self:
+        """`limit` names the only words to keep; the others' n-grams are counted, then pruned."""
+        prune = training.thresholds(self.prune, self.order)
+        if len(self.discount_fallback) != 3:
+            raise ValueError(f"discount_fallback must be 3 numbers, not {self.discount_fallback!r}")
+        corpus, vocabulary = training.kept_words_first(
+            self._training_corpus(source), prune[0], limit, self.threads
+        )
+        with Bar("counting", len(corpus.ids) * self.order, self.progress, " n-grams") as bar:
+            trie, discounts = core.estimate(
+                corpus.ids,
+                len(corpus.vocabulary),
+                self.order,
+                self.smoothing,
+                prune,
+                len(vocabulary),
+                self.add_k,
+                self.discount_fallback,
+                self.threads or 0,
+                bar.update,
+            )
+        facts = {**super()._saved_params(), "training_tokens": len(corpus.ids)}
+        if discounts[0][0]:
+            facts["discounts"] = [values for values, _ in discounts]
+            facts["fallback_orders"] = [n for n, (_, used) in enumerate(discounts, 1) if used]
+        self._trained, self._facts, self._corpus = trie, facts, source
+        self._vocabulary, self._settings = vocabulary, corpus.settings
+        return self
+
+    @property
+    def _trie(self) -> core.Trie:
+        if self._trained is None:
+            raise not_fitted(self)
+        return self._trained
+
+    def _score(self, ids: Ids, offsets: Integers) -> Floats:
+        return self._trie.score(ids, self.threads or 0)
+
+    def start(self) -> core.State:
+        return self._trie.start()
+
+    def _advance(self, state: core.State, word: int) -> tuple[float, core.State]:
+        return self._trie.advance(state, word)
+
+    def _read(self, state: core.State, ids: Ids) -> core.State:
+        return self._trie.read(state, ids)
+
+    def _distribution(self, state: core.State) -> Doubles:
+        return self._trie.distribution(state)
+
+    def _top_k(self, state: core.State, k: int) -> list[tuple[int, float]]:
+        return self._trie.top_k(state, k)
+
+    def info(self) -> dict[str, Any]:
+        return {**super().info(), "ngrams": self._trie.sizes(), **self._facts}
+
+    def _saved_params(self) -> dict[str, Any]:
+        return {name: self._facts[name] for name in self.get_params() if name in self._facts}
+
+    def _to_state(self) -> State:
+        return {**super()._to_state(), "facts": self._facts, "levels": self._trie.levels()}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(**state["params"])
+        model._restore(state)
+        model._trained, model._facts = core.Trie(state["levels"], 0), dict(state["facts"])
+        if model._trie.sizes()[0] != len(model.vocabulary):
+            raise ValueError("its unigrams and its vocabulary differ in size")
+        return model

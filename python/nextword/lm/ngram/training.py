@@ -1,0 +1,48 @@
+"""Preparing a corpus and the settings for the core's estimator."""
+
+import itertools
+import numbers
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from nextword._core import text as core
+from nextword.text import BOUNDARY, Corpus, Vocabulary
+
+
+def thresholds(prune: Sequence[int] | None, order: int) -> list[int]:
+    """A count for each order. The last one given holds for all higher orders, as in lmplz."""
+    counts = [0] if prune is None or len(prune) == 0 else list(prune)
+    if not all(isinstance(c, numbers.Integral) and 0 <= c < 2**63 for c in counts):
+        raise ValueError(f"prune must hold counts of 0 or more, such as [0, 0, 1], not {prune!r}")
+    if len(counts) > order:
+        raise ValueError(f"prune has {len(counts)} counts, but the order is only {order}")
+    if counts != sorted(counts):
+        raise ValueError(f"prune must not fall from one order to the next, as {prune!r} does")
+    return counts + counts[-1:] * (order - len(counts))
+
+
+def kept_words_first(
+    corpus: Corpus, threshold: int, limit: Collection[str] | None, threads: int | None
+) -> tuple[Corpus, Vocabulary]:
+    """The words that survive pruning, and the corpus renumbered so that they come first."""
+    if threshold == 0 and limit is None:
+        return corpus, corpus.vocabulary
+    kept = corpus.counts > threshold
+    if limit is not None:
+        kept &= np.isin(np.arange(len(kept)), corpus.vocabulary.encode(limit))
+    kept[: BOUNDARY + 1] = True
+    ranking = np.argsort(~kept, kind="stable").astype(np.int32)
+    table = corpus.vocabulary._table
+    renumbered = corpus.over(Vocabulary._wrap(table.subset(ranking)), threads)
+    return renumbered, Vocabulary._wrap(table.subset(ranking[: np.count_nonzero(kept)]))
+
+
+def joined(first: Corpus, second: Corpus, threads: int | None) -> Corpus:
+    """One corpus after another, over the words of both."""
+    words = Vocabulary(itertools.chain(first.vocabulary, second.vocabulary))
+    ids = core.map_ids(second.ids, words.ids_of(second.vocabulary, threads), threads or 0)
+    offsets = np.concatenate([first.offsets, second.offsets[1:] + len(first.ids)])
+    both = Corpus._assemble(words, np.concatenate([first.ids, ids]), offsets, first.settings)
+    ranking = words._table.by_frequency(both.counts)
+    return both.over(Vocabulary._wrap(words._table.subset(ranking)), threads)
