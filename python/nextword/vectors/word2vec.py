@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class Word2Vec(Estimator, Model):
     so runs differ in their numbers but not in their quality.
     """
 
-    kind: ClassVar[str] = "word2vec"
+    kind = "word2vec"
 
     architecture: Literal["skipgram"] = setting("skipgram", "What is predicted from what.")
     dim: int = setting(100, "Numbers in each vector.", at_least=1, at_most=_SIZE_LIMIT)

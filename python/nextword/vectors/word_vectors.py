@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +31,7 @@ class WordVectors(Model):
         lowercase: Whether a word that is not found is tried again in lower case.
     """
 
-    kind: ClassVar[str] = "vectors"
+    kind = "vectors"
 
     def __init__(self, words: Iterable[Token], matrix: ArrayLike, *, lowercase: bool = False):
         self._words = tuple(map(spelling, words))
