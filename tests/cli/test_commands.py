@@ -31,6 +31,12 @@ def test_train_reads_text_as_told(run):
     assert run("score m a").out == run("score m b --encoding utf-8").out
 
 
+def test_train_ngram(run):
+    run("train ngram train.txt --order 3 --min-count 2 -o m")
+    expected = nw.NgramLM(order=3, min_count=2).fit("train.txt")
+    assert nw.load("m").evaluate("test.txt") == expected.evaluate("test.txt")
+
+
 def test_train_word2vec_saves_the_vectors(run):
     run("train word2vec train.txt --dim 7 --sample 0 --threads 1 -o m")
     expected = nw.Word2Vec(dim=7, sample=0, threads=1).fit("train.txt").vectors

@@ -22,6 +22,9 @@ TRAIN = sentences(200)
 TEXT = ["the cat sat on the mat", "", "the zebra <unk> likes", "a", *sentences(20, seed=1)]
 SMALL = {"embedding": 12, "hidden": 20, "epochs": 2, "threads": 1}
 MAKERS = {
+    "unigram": lambda: nw.NgramLM(order=1).fit(TRAIN),
+    "4-gram": lambda: nw.NgramLM(order=4).fit(TRAIN),
+    "unequal": lambda: nw.Mixture([made("lstm"), nw.NgramLM(order=3, min_count=2).fit(TEXT * 2)]),
     "lstm": lambda: nw.RecurrentLM(**SMALL).fit(TRAIN),
     "continuous": lambda: nw.RecurrentLM(**SMALL, layers=2, continuous=True).fit(TRAIN),
     "mixture": lambda: nw.Mixture([made("lstm"), TableLM.random(["the", "zebra"], 0)]).fit(TEXT),

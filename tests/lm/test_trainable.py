@@ -9,6 +9,7 @@ import nextword as nw
 from support.texts import sentences
 
 TRAINERS = {
+    "ngram": functools.partial(nw.NgramLM, order=3),
     "lstm": functools.partial(nw.RecurrentLM, embedding=8, hidden=8, epochs=1, threads=1),
 }
 
@@ -68,6 +69,19 @@ def test_a_failed_fit_changes_neither_the_model_nor_its_mixture(trainer):
     assert model.log_prob("a b") == before
     model.set_params(min_count=1).fit(["c"])
     assert mixture.log_prob("a b") == pytest.approx(before)
+
+
+def test_an_interrupted_fit_leaves_the_model_as_it_was(trainer, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    model, corpus = trainer().fit(["a b"]), nw.Corpus(sentences(50))
+    before = model.distribution("a")
+    monkeypatch.setattr("nextword.progress.Bar.update", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(corpus)
+    assert model.vocabulary[2:] == ["a", "b"]
+    assert np.array_equal(model.distribution("a"), before)
 
 
 def test_an_untrained_model_says_so(trainer, tmp_path):

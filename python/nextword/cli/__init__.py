@@ -9,11 +9,12 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import evaluate, info, predict, score, similar, train
+from nextword.cli import compare, evaluate, info, predict, score, similar, train
 
 command = click.Group(
     "nextword",
     [
+        compare.compare,
         evaluate.evaluate,
         info.info,
         predict.generate,

@@ -63,6 +63,7 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
         click.option("--vocabulary", metavar="FILE", help=listed)(command)
 
 
+_add_kind("ngram", NgramLM, "An n-gram language model.")
 _add_kind("lstm", RecurrentLM, "An LSTM language model.", cell="lstm")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
 
@@ -96,6 +97,3 @@ def mixture(
     parts = [options.load_language_model(path, **settings) for path in models]
     model = Mixture(parts, **settings)
     model.fit(options.read_for(model, text, encoding)).save(output)
-
-
-_add_kind("ngram", NgramLM, "An n-gram language model.")

@@ -1,0 +1,31 @@
+"""Runs the Python examples of the manual, a page at a time, in a folder of small texts."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.texts import write_texts
+
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = ["file-format.md", "language-models.md", "text.md"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    write_texts(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    exec(compile("\n".join(examples), page, "exec"), {})
+
+
+def test_the_command_lines_run(tmp_path):
+    write_texts(tmp_path)
+    examples = re.findall(r"```sh\n(.*?)```", (DOCS / "command-line.md").read_text("utf-8"), re.S)
+    script = "\n".join([f'nextword() {{ "{sys.executable}" -m nextword "$@"; }}', *examples])
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "word vectors" in done.stdout
