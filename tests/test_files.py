@@ -45,7 +45,7 @@ def test_compression_agrees_with_the_standard_library(tmp_path, suffix, module):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_cut_or_damaged_archive_is_refused(tmp_path, suffix):
     path = write(tmp_path / f"a{suffix}")
-    assert read(path) == TEXT
+    assert read(path) == read(path, "utf-8", 999, True) == TEXT
     whole = path.read_bytes()
     for broken in (whole[:-1], whole[: len(whole) // 2], whole[:12] + b"\xff" * 40 + whole[52:]):
         path.write_bytes(broken)

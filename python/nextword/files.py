@@ -4,6 +4,7 @@ import codecs
 import errno
 import io
 import os
+import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ FilePath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 BLOCK_BYTES = 8 << 20
+_PIPE_READS = 64
+_PIPE_PAUSE_SECONDS = 0.001
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -74,14 +77,15 @@ def read_blocks(
     is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
     with open_input(path) as stream:
         text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
-        read = cast(io.BufferedIOBase, stream).read1 if eager else stream.read
         lines = 0
         while True:
             try:
                 if text is not None:
                     block = (text.read(block_bytes) + text.readline()).encode()
                 else:
-                    block = read(block_bytes)
+                    block = (
+                        _read_arrived(stream, block_bytes) if eager else stream.read(block_bytes)
+                    )
                     if block and not block.endswith(b"\n"):
                         block += stream.readline()
                     if not block.isascii():
@@ -104,6 +108,17 @@ def read_blocks(
                 )
             yield block if lines else block.removeprefix(codecs.BOM_UTF8)
             lines += count_lines(block)
+
+
+def _read_arrived(stream: BinaryIO, size: int) -> bytes:
+    """Waits for some bytes, and takes more while they keep coming, since a pipe holds few."""
+    read = cast(io.BufferedIOBase, stream).read1
+    parts = [read(size)]
+    while parts[-1] and len(parts) < _PIPE_READS and (size := size - len(parts[-1])):
+        if not select.select([stream], [], [], _PIPE_PAUSE_SECONDS)[0]:
+            break
+        parts.append(read(size))
+    return b"".join(parts)
 
 
 def count_lines(block: bytes) -> int:
