@@ -1,6 +1,7 @@
 """Trains and measures the models of the table."""
 
 import dataclasses
+import statistics
 import tempfile
 import time
 import warnings
@@ -16,7 +17,7 @@ from nextword.vectors import Word2Vec, WordVectors
 _M = TypeVar("_M", bound=Model, covariant=True)
 
 _ORDERS = (2, 3, 5)
-_SCORING_SECONDS = 0.1  # a quicker model scores the text again, so that it is timed fairly
+_SCORING_SECONDS = 0.25  # a quicker model scores the text again, so that it is timed fairly
 _WORD2VEC_TOKENS = 2_000_000  # a shorter text gets more epochs
 _WORD2VEC_MOST_EPOCHS = 50
 
@@ -80,11 +81,12 @@ def measure(entry: Entry[Model], test: Corpus) -> Row:
     """A model's row. Scoring is timed from ids, so it leaves out reading the text."""
     perplexity = speed = None
     if isinstance(entry.model, LanguageModel):
-        start, tokens = time.perf_counter(), 0
-        while (seconds := time.perf_counter() - start) < _SCORING_SECONDS or not tokens:
+        times: list[float] = []
+        while sum(times) < _SCORING_SECONDS:
+            start = time.perf_counter()
             perplexity = entry.model.evaluate(test).perplexity
-            tokens += len(test.ids)
-        speed = tokens / seconds
+            times.append(time.perf_counter() - start)
+        speed = len(test.ids) / statistics.median(times)
     with tempfile.TemporaryDirectory() as folder:
         entry.model.save(path := Path(folder, "model.nw"))
         return Row(entry.name, perplexity, entry.seconds, speed, path.stat().st_size)
