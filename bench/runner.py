@@ -15,6 +15,7 @@ from typing import Any
 from bench.job import Case, Side
 from bench.workspace import ROOT, work_folder
 
+_STANDARD_ERROR = 2  # where a side prints, so that standard output holds only the tables
 _DESCRIBE = "import nextword as nw; print(nw.__version__, nw.cpu.level, nw._core.worker_count(0))"
 
 
@@ -47,7 +48,7 @@ def _run_once(job: str, case: Case, side: Side) -> Any:
         return json.loads(result.read_text())
 
 
-def _python(*arguments: str, stdout: Any = sys.stderr) -> subprocess.CompletedProcess[str]:
+def _python(*arguments: str, stdout: int = _STANDARD_ERROR) -> subprocess.CompletedProcess[str]:
     # These variables can hold OpenBLAS to older instructions, which would slow the peers.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     command = [sys.executable, *arguments]
