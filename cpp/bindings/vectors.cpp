@@ -36,6 +36,7 @@ void bind_trainer(py::module_& module) {
           },
           "ids"_a, "epoch"_a, "on_progress"_a)
       .def_property_readonly("loss", &Trainer::loss)
+      .def("largest_input", &Trainer::largest_input, py::call_guard<py::gil_scoped_release>())
       .def(
           "finish",
           [](Trainer& self) {

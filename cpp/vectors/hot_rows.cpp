@@ -10,10 +10,10 @@ HotRows::HotRows(Matrix& shared, Index count, Index merge_after)
     : count_(count),
       stride_(shared.stride()),
       merge_after_(merge_after),
+      scores_left_(merge_after),
       copies_(count, shared.dim()),
       origins_(count, shared.dim()),
-      first_row_{shared[0], copies_[0]},
-      scores_left_(count + 1, merge_after) {
+      first_row_{shared[0], copies_[0]} {
   std::copy_n(shared[0], count * stride_, copies_[0]);
   std::copy_n(copies_[0], count * stride_, origins_[0]);
 }
@@ -22,8 +22,10 @@ HotRows::HotRows(Matrix& shared, Index count, Index merge_after)
 void HotRows::schedule_merge(WordId row) {
   if (scheduled_ >= 0) merge(scheduled_);
   scheduled_ = row;
-  prefetch_row(first_row_[0] + row * stride_);
-  prefetch_row(origins_[row]);
+  for (Index d = 0; d < stride_; d += Matrix::kLine) {
+    __builtin_prefetch(first_row_[0] + row * stride_ + d, 1);
+    __builtin_prefetch(origins_[row] + d, 1);
+  }
 }
 
 void HotRows::flush() {
@@ -32,10 +34,11 @@ void HotRows::flush() {
 
 // Workers that start from the same row all correct the same error, so the sum of their changes
 // overshoots, the more so the more workers there are. The part of our change that the others
-// have made meanwhile is therefore left out.
+// have made meanwhile is therefore left out, unless theirs is too small to do harm.
 void HotRows::merge(WordId row) {
   using Floats = simd::Vector<float>;
   constexpr int kLanes = simd::kLanes<float>;
+  constexpr float kSmallChange = 0.1f;  // a squared length
   float* const shared = first_row_[0] + row * stride_;
   float* const copy = copies_[row];
   float* const origin = origins_[row];
@@ -52,7 +55,7 @@ void HotRows::merge(WordId row) {
     overlap += overlaps[lane];
     square += squares[lane];
   }
-  const float repeated = std::clamp(overlap / (square + 1e-30f), 0.0f, 1.0f);
+  const float repeated = std::clamp(overlap / (square + kSmallChange), 0.0f, 1.0f);
 
   for (Index d = 0; d < stride_; d += kLanes) {
     const Floats theirs = simd::load(shared + d) - simd::load(origin + d);

@@ -1,17 +1,25 @@
 #include "vectors/logistic_step.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 #include <utility>
+
+#include "base/simd.h"
+#include "vectors/matrix.h"
 
 namespace nextword::vectors {
 namespace {
 
-using Floats = LogSum::Floats;
-using Ints = LogSum::Ints;
+using Floats = simd::Vector<float>;
+using Ints = simd::Vector<std::int32_t>;
 constexpr int kLanes = simd::kLanes<float>;
 using Lanes = std::make_integer_sequence<int, kLanes>;
+
+constexpr Index kLine = Matrix::kLine;
+constexpr std::size_t kStepsAhead = 2;
 
 // Beyond this score, the sigmoid is 0 or 1 to float's precision.
 constexpr float kScoreLimit = 40;
@@ -20,6 +28,15 @@ constexpr float kScoreLimit = 40;
 template <typename Value, int... kLane>
 [[gnu::always_inline]] inline Ints by_lane(Value value, std::integer_sequence<int, kLane...>) {
   return Ints{value(kLane)...};
+}
+
+// GCC would fold a load into each multiplication that uses it, and loads would then set the pace.
+[[gnu::always_inline]] inline Floats load_once(const float* source) {
+  Floats vector = simd::load(source);
+#ifdef __x86_64__
+  asm("" : "+v"(vector));
+#endif
+  return vector;
 }
 
 // Adds neighbouring runs of kRun lanes: a's sums go to the even runs, and b's to the odd ones.
@@ -59,68 +76,107 @@ template <int kCount, int kWidth = kLanes>
                                   (reinterpret_cast<Ints>(rounded) << 23));
 }
 
-// errors[i * kOutputs + j] = rate * (label of j - sigmoid(inputs[i] . outputs[j])), from the
-// products that are still spread over the lanes of `sums`. Writes whole vectors.
-template <int kPairs, int kOutputs, int kFirst = 0>
-[[gnu::always_inline]] inline void store_errors(const Floats* sums, unsigned labels, float rate,
-                                                float* errors, LogSum& loss) {
-  const Ints label_bit = by_lane([](int i) { return 1 << (kFirst + i) % kOutputs; }, Lanes{});
-  const Ints in_use = by_lane([](int i) { return kFirst + i < kPairs ? -1 : 0; }, Lanes{});
-  const Floats one = simd::broadcast(1.0f), limit = simd::broadcast(kScoreLimit);
-  const Floats sign = (label_bit & static_cast<int>(labels)) != 0 ? one : -one;
-
-  Floats wrongness = -sign * sum_each<kPairs - kFirst>(sums + kFirst);
-  wrongness = wrongness < limit ? wrongness : limit;  // a NaN becomes the greatest loss
-  wrongness = wrongness > -limit ? wrongness : -limit;
-  const auto odds = reinterpret_cast<Floats>(reinterpret_cast<Ints>(exp(wrongness)) & in_use);
-  loss.add(one + odds);
-  simd::store(errors + kFirst, rate * sign * odds / (one + odds));
-  if constexpr (kFirst + kLanes < kPairs) {
-    store_errors<kPairs, kOutputs, kFirst + kLanes>(sums, labels, rate, errors, loss);
+// A sum of logarithms, kept as a product, so that a term costs a multiplication. Exponents move
+// into integers before they can overflow.
+class LogSum {
+ public:
+  // Adds the logarithm of each lane, which must be at least 1.
+  void add(Floats values) {
+    const auto bits = reinterpret_cast<Ints>(mantissas_ * values);
+    exponents_ += (bits >> 23) - 127;
+    mantissas_ = reinterpret_cast<Floats>((bits & 0x7fffff) | 127 << 23);
   }
-}
 
-template <int kInputs, int kOutputs>
-[[gnu::always_inline]] inline void score(float* const* inputs, float* const* outputs,
-                                         unsigned labels, Index dim, float rate, float* errors,
-                                         LogSum& loss) {
-  Floats sums[kInputs * kOutputs] = {};
+  double total() const {
+    double product = 1, exponent = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      product *= mantissas_[lane];
+      exponent += exponents_[lane];
+    }
+    return std::log(product) + exponent * std::numbers::ln2;
+  }
+
+ private:
+  Floats mantissas_ = simd::broadcast(1.0f);
+  Ints exponents_{};
+};
+
+// Inputs go two at a time, and a tile holds their scores, or errors, against every output.
+template <int kOutputs>
+struct Tile {
+  static constexpr int kVectors = ceil_div(2 * kOutputs, kLanes);
+  alignas(Floats) float values[kVectors * kLanes];
+};
+
+// tile[i * kOutputs + j] = inputs[i] . outputs[j]
+template <int kOutputs>
+[[gnu::always_inline]] inline void score(const float* first, const float* second,
+                                         float* const* outputs, Index dim, Tile<kOutputs>& tile) {
+  Floats sums[2 * kOutputs] = {};
   Index d = 0;
   do {
 #pragma GCC unroll 8
     for (int j = 0; j < kOutputs; ++j) {
-      const Floats w = simd::load(outputs[j] + d);
-#pragma GCC unroll 2
-      for (int i = 0; i < kInputs; ++i) sums[i * kOutputs + j] += simd::load(inputs[i] + d) * w;
+      const Floats w = load_once(outputs[j] + d);
+      sums[j] += simd::load(first + d) * w;
+      sums[kOutputs + j] += simd::load(second + d) * w;
     }
   } while ((d += kLanes) < dim);
-  store_errors<kInputs * kOutputs, kOutputs>(sums, labels, rate, errors, loss);
+  [&]<int... kV>(std::integer_sequence<int, kV...>) {
+    (simd::store(tile.values + kV * kLanes,
+                 sum_each<2 * kOutputs - kV * kLanes>(sums + kV * kLanes)),
+     ...);
+  }(std::make_integer_sequence<int, Tile<kOutputs>::kVectors>{});
+}
+
+// Replaces each of the first `count` scores s by its error, rate * (label - sigmoid(s)).
+template <int kOutputs>
+[[gnu::always_inline]] inline void to_errors(Tile<kOutputs>& tile, int count, unsigned labels,
+                                             float rate, LogSum& loss) {
+  const Floats one = simd::broadcast(1.0f), limit = simd::broadcast(kScoreLimit);
+#pragma GCC unroll 4
+  for (int first = 0; first < 2 * kOutputs; first += kLanes) {
+    const Ints label_bit = by_lane([&](int i) { return 1 << (first + i) % kOutputs; }, Lanes{});
+    const Ints in_use = by_lane([&](int i) { return first + i; }, Lanes{}) < count;
+    const Floats sign = (label_bit & static_cast<int>(labels)) != 0 ? one : -one;
+
+    Floats wrongness = -sign * simd::load(tile.values + first);
+    wrongness = wrongness < limit ? wrongness : limit;  // a NaN becomes the greatest loss
+    wrongness = wrongness > -limit ? wrongness : -limit;
+    const Floats odds = in_use ? exp(wrongness) : Floats{};
+    loss.add(one + odds);
+    simd::store(tile.values + first, rate * sign * odds / (one + odds));
+  }
 }
 
 // inputs += errors * outputs and outputs += errors' * inputs, on kColumns vectors from column d.
 // The outputs and their changes stay in registers while the inputs pass by.
 template <int kColumns, int kOutputs>
 [[gnu::always_inline]] inline void update(std::span<float* const> inputs, float* const* outputs,
-                                          const float* errors, Index d) {
+                                          const Tile<kOutputs>* tiles, Index d) {
   Floats w[kOutputs][kColumns], change[kOutputs][kColumns] = {};
 #pragma GCC unroll 8
   for (int j = 0; j < kOutputs; ++j) {
     for (int c = 0; c < kColumns; ++c) w[j][c] = simd::load(outputs[j] + d + c * kLanes);
   }
-  for (float* input : inputs) {
-#pragma GCC unroll 2
-    for (int c = 0; c < kColumns; ++c) {
-      const Floats x = simd::load(input + d + c * kLanes);
-      Floats moved = x;
+  const auto pass = [&](float* input, const float* errors) __attribute__((always_inline)) {
+    Floats x[kColumns], moved[kColumns];
+    for (int c = 0; c < kColumns; ++c) moved[c] = x[c] = simd::load(input + d + c * kLanes);
 #pragma GCC unroll 8
-      for (int j = 0; j < kOutputs; ++j) {
-        moved += errors[j] * w[j][c];
-        change[j][c] += errors[j] * x;
+    for (int j = 0; j < kOutputs; ++j) {
+      for (int c = 0; c < kColumns; ++c) {
+        moved[c] += errors[j] * w[j][c];
+        change[j][c] += errors[j] * x[c];
       }
-      simd::store(input + d + c * kLanes, moved);
     }
-    errors += kOutputs;
+    for (int c = 0; c < kColumns; ++c) simd::store(input + d + c * kLanes, moved[c]);
+  };
+  std::size_t i = 0;
+  for (; i + 1 < inputs.size(); i += 2, ++tiles) {
+    pass(inputs[i], tiles->values);
+    pass(inputs[i + 1], tiles->values + kOutputs);
   }
+  if (i < inputs.size()) pass(inputs[i], tiles->values);
 #pragma GCC unroll 8
   for (int j = 0; j < kOutputs; ++j) {
     for (int c = 0; c < kColumns; ++c) {
@@ -130,44 +186,56 @@ template <int kColumns, int kOutputs>
   }
 }
 
-template <int kOutputs>
-void step(std::span<float* const> inputs, float* const* output_rows, unsigned labels, Index dim,
-          float rate, LogSum& loss) {
-  float* outputs[kOutputs];  // a copy, which the compiler can see that no store changes
-  for (int j = 0; j < kOutputs; ++j) outputs[j] = output_rows[j];
+// Prefetches are spread among the arithmetic: in a burst they would wait for each other.
+[[gnu::always_inline]] inline void prefetch(const LogisticStep& step, Index d) {
+  __builtin_prefetch(step.upcoming_input + d, 1);
+#pragma GCC unroll 8
+  for (const float* output : step.outputs) __builtin_prefetch(output + d, 1);
+}
 
-  float errors[kMaxInputs * kOutputs + kLanes];
-  std::size_t i = 0;
-  for (; i + 2 <= inputs.size(); i += 2) {
-    score<2, kOutputs>(&inputs[i], outputs, labels, dim, rate, errors + i * kOutputs, loss);
+template <int kOutputs>
+void take_step(const LogisticStep& step, const LogisticStep& later, Index dim, float rate,
+               LogSum& loss) {
+  const int count = step.input_count;
+  const std::span<float* const> inputs(step.inputs, count);
+  float* outputs[kOutputs];  // a copy, which the compiler can see that no store changes
+  std::copy_n(step.outputs, kOutputs, outputs);
+
+  // Errors have a loop of their own, so that their long chains of arithmetic overlap.
+  Tile<kOutputs> tiles[LogisticStep::kMaxInputs / 2];
+  for (int i = 0; i < count; i += 2) {
+    score(inputs[i], inputs[std::min(i + 1, count - 1)], outputs, dim, tiles[i / 2]);
   }
-  if (i < inputs.size()) {
-    score<1, kOutputs>(&inputs[i], outputs, labels, dim, rate, errors + i * kOutputs, loss);
+  for (int i = 0; i < count; i += 2) {
+    to_errors(tiles[i / 2], std::min(count - i, 2) * kOutputs, step.labels, rate, loss);
   }
 
   Index d = 0;
   if constexpr (simd::kRegisters >= 32) {
-    for (; d + kLanes < dim; d += 2 * kLanes) update<2, kOutputs>(inputs, outputs, errors, d);
+    for (; d + kLanes < dim; d += 2 * kLanes) {
+      if (d % kLine == 0) prefetch(later, d);
+      if (kLanes == kLine) prefetch(later, d + kLine);
+      update<2>(inputs, outputs, tiles, d);
+    }
   }
-  for (; d < dim; d += kLanes) update<1, kOutputs>(inputs, outputs, errors, d);
+  for (; d < dim; d += kLanes) {
+    if (d % kLine == 0) prefetch(later, d);
+    update<1>(inputs, outputs, tiles, d);
+  }
 }
 
 }  // namespace
 
-double LogSum::total() const {
-  double product = 1, exponent = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    product *= mantissas_[lane];
-    exponent += exponents_[lane];
+double take_steps(std::span<const LogisticStep> steps, Index dim, float rate) {
+  static constexpr std::array kByOutputs{take_step<1>, take_step<2>, take_step<3>,
+                                         take_step<4>, take_step<5>, take_step<6>};
+  static_assert(kByOutputs.size() == LogisticStep::kMaxOutputs);
+  LogSum loss;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const LogisticStep& later = steps[std::min(i + kStepsAhead, steps.size() - 1)];
+    kByOutputs[steps[i].output_count - 1](steps[i], later, dim, rate, loss);
   }
-  return std::log(product) + exponent * std::numbers::ln2;
-}
-
-void logistic_step(std::span<float* const> inputs, std::span<float* const> outputs, unsigned labels,
-                   Index dim, float rate, LogSum& loss) {
-  static constexpr std::array kSteps{step<1>, step<2>, step<3>, step<4>, step<5>, step<6>};
-  static_assert(kSteps.size() == kMaxOutputs);
-  kSteps[outputs.size() - 1](inputs, outputs.data(), labels, dim, rate, loss);
+  return loss.total();
 }
 
 }  // namespace nextword::vectors

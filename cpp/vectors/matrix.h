@@ -20,6 +20,7 @@ class Matrix {
   Index dim() const { return dim_; }
   Index stride() const { return stride_; }
   float* operator[](Index row) { return values_.data() + row * stride_; }
+  const float* operator[](Index row) const { return values_.data() + row * stride_; }
 
   // Gives up the memory, with the rows moved together: its first rows * dim values count.
   Buffer<float> release() {

@@ -1,44 +1,38 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
+#include <vector>
 
 #include "base/random.h"
 #include "vectors/alias_table.h"
 
 namespace nextword::vectors {
 
-// A stream of noise words, drawn in batches so that the table's cache misses overlap, and ahead
-// of their use so that their rows can be prefetched.
+// A stream of noise words, drawn for many windows at once, so that the table's cache misses
+// overlap. Each batch is dealt out several times: by the next round the windows have moved on to
+// other words, but the noise words' rows are still in this core's cache.
 class NegativeSampler {
  public:
-  NegativeSampler(const AliasTable& noise, Random random) : noise_(noise), random_(random) {
-    draw_from(0);
-  }
+  NegativeSampler(const AliasTable& noise, Index per_window, Random random)
+      : noise_(noise), random_(random), batch_(kWindows * per_window), next_(batch_.end()) {}
 
   WordId next() {
-    if (position_ == kBatch) [[unlikely]] {
-      std::copy_n(&words_[kBatch], kAhead, words_.begin());
-      draw_from(kAhead);
-      position_ = 0;
+    if (next_ == batch_.end()) [[unlikely]] {
+      if (round_++ % kRounds == 0) {
+        for (WordId& word : batch_) word = noise_(random_.bits());
+      }
+      next_ = batch_.begin();
     }
-    return words_[position_++];
+    return *next_++;
   }
-
-  // A word that next() will give soon.
-  WordId upcoming() const { return words_[position_ + kAhead - 1]; }
 
  private:
-  static constexpr int kBatch = 256, kAhead = 10;
-
-  void draw_from(int first) {
-    for (int i = first; i < kBatch + kAhead; ++i) words_[i] = noise_(random_.bits());
-  }
+  static constexpr Index kWindows = 50, kRounds = 4;
 
   const AliasTable& noise_;
   Random random_;
-  std::array<WordId, kBatch + kAhead> words_;
-  int position_ = 0;
+  std::vector<WordId> batch_;
+  std::vector<WordId>::iterator next_;
+  Index round_ = 0;
 };
 
 }  // namespace nextword::vectors

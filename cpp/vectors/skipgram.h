@@ -15,6 +15,7 @@ namespace nextword::vectors {
 struct alignas(kCacheLine) Worker {
   HotRows inputs, outputs;
   Passage passage = {};
+  std::vector<float*> input_rows = {};  // for each place in the passage
 };
 
 struct Loss {

@@ -54,7 +54,8 @@ std::string parse_line(std::string_view& line, std::span<float> values) {
   // "route 66" could be a word, but "route 0.66" is a word and one number too many.
   std::string_view rest = line;
   const std::string_view field = pop_field(rest);
-  if (float extra; !rest.empty() && field.find('.') != field.npos && parse_number(field, extra)) {
+  const bool only_digits = field.find_first_not_of("0123456789") == field.npos;
+  if (float extra; !rest.empty() && !only_digits && parse_number(field, extra)) {
     return message("has more than the ", dim, " numbers that are expected");
   }
   return {};

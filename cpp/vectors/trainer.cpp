@@ -19,10 +19,14 @@ constexpr Index kLargestChunk = 4096, kSmallestChunk = 64, kChunksWanted = 256;
 constexpr Index kTokensPerWorker = 1 << 14;
 constexpr double kLastRate = 0.004;  // of the first: gensim's 0.0001 for 0.025
 
-// How far a hot row's copies may drift between them, as scores times the learning rate. A row is
-// hot only if each copy is merged several times an epoch.
-constexpr double kUnmerged = 100, kMergesPerEpoch = 4;
-constexpr Index kMostHotRows = 2048;
+// Updates to a row that other workers cannot see yet, in scores times the learning rate: what all
+// its copies may hold together, and what one may hold however many there are.
+constexpr double kUnmergedByAll = 25, kUnmergedByOne = 1.6;
+
+// Unmerged updates slow a row's learning, which only the commonest words can afford. So a row is
+// hot only if it is merged often in an epoch, and the more workers there are, the fewer are hot.
+constexpr double kMergesPerEpoch = 16;
+constexpr Index kHotRowsOfAll = 4096, kFewestHotRows = 64;
 
 // Each use of chance has its own streams.
 enum Purpose : std::uint64_t { kStart, kEpoch };
@@ -64,6 +68,7 @@ Trainer::Trainer(const Settings& settings, std::span<const Index> counts,
                  std::span<const WordId> rows)
     : settings_(checked(settings, counts)),
       counts_(counts.begin(), counts.end()),
+      total_count_(std::accumulate(counts.begin(), counts.end(), 0.0)),
       vocabulary_size_(std::ssize(rows)),
       subsampler_(rows, counts, settings.sample),
       noise_(powers(counts, settings.negative_exponent)),
@@ -93,15 +98,15 @@ void Trainer::set_rows(std::span<const WordId> rows, std::span<const float> inpu
 }
 
 Worker Trainer::make_worker(Index tokens, int workers) {
-  const double in_flight = kUnmerged / settings_.learning_rate;
-  const auto merge_after = static_cast<Index>(std::min(in_flight / workers, 1e6));
-  const double total = std::accumulate(counts_.begin(), counts_.end(), 0.0);
-  const double scores_per_count =
-      (settings_.window + 1.0) * (settings_.negative + 1) * tokens / total;
-  const auto often_used = std::ranges::partition_point(counts_, [&](Index count) {
-    return count * scores_per_count >= kMergesPerEpoch * in_flight;
-  });
-  const Index hot = workers == 1 ? 0 : std::min<Index>(often_used - counts_.begin(), kMostHotRows);
+  const double unmerged = std::max(kUnmergedByAll / workers, kUnmergedByOne);
+  const auto merge_after = static_cast<Index>(std::min(unmerged / settings_.learning_rate, 1e6));
+  const double scores = (settings_.window + 1.0) * (settings_.negative + 1) * tokens / workers;
+  const auto is_merged_often = [&](Index count) {
+    return scores * count / total_count_ >= kMergesPerEpoch * merge_after;
+  };
+  const Index most = workers == 1 ? 0 : std::max(kHotRowsOfAll / workers, kFewestHotRows);
+  const Index hot = std::min<Index>(
+      std::ranges::partition_point(counts_, is_merged_often) - counts_.begin(), most);
   return {HotRows(inputs_, hot, merge_after), HotRows(outputs_, hot, merge_after)};
 }
 
@@ -147,6 +152,15 @@ void Trainer::train_epoch(std::span<const WordId> ids, Index epoch, Progress& pr
 double Trainer::loss() const {
   const std::lock_guard lock(loss_mutex_);
   return loss_.pairs > 0 ? loss_.sum / loss_.pairs : std::numeric_limits<double>::quiet_NaN();
+}
+
+float Trainer::largest_input() const {
+  float largest = 0;
+  for (const float value : std::span(inputs_[0], inputs_[rows()])) {
+    if (std::isnan(value)) return std::numeric_limits<float>::infinity();
+    largest = std::max(largest, std::abs(value));
+  }
+  return largest;
 }
 
 std::pair<Buffer<float>, Buffer<float>> Trainer::finish() {

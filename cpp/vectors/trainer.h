@@ -34,6 +34,9 @@ class Trainer {
   // The mean loss of a word and a neighbour in this epoch so far; NaN before the first pair.
   double loss() const;
 
+  // The greatest magnitude in the input vectors; infinity if they hold a NaN.
+  float largest_input() const;
+
   // Gives up the input and the output vectors, as Matrix::release does.
   std::pair<Buffer<float>, Buffer<float>> finish();
 
@@ -42,6 +45,7 @@ class Trainer {
 
   Settings settings_;
   std::vector<Index> counts_;
+  double total_count_;
   Index vocabulary_size_;
   Subsampler subsampler_;
   AliasTable noise_;

@@ -11,6 +11,8 @@ class Trainer:
         """
         Gives up the input and the output vectors.
         """
+    def largest_input(self) -> float:
+        ...
     def set_rows(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], inputs: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], outputs: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
     def train_epoch(self, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], epoch: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> None:

@@ -15,6 +15,7 @@ Vector = list[float]
 _MASK = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _INPUTS_PER_STEP, _OUTPUTS_PER_STEP = 10, 6
+_WINDOWS_PER_DRAW, _USES_PER_DRAW = 50, 4
 
 
 def _mix(x: int) -> int:
@@ -144,19 +145,26 @@ class SkipGram:
             elapsed = (epoch + number / len(chunks)) / self.epochs
             rate = self.learning_rate * (1 - 0.996 * elapsed)
             widths = _Random(chunk_seed, number)
-            draws = _Random(widths.bits())
+            noise = self._noise_words(_Random(widths.bits()))
             for line, at in filter(None, chunk):
                 reach = 1 + widths.below(self.window)
                 neighbours = line[max(at - reach, 0) : at] + line[at + 1 : at + 1 + reach]
                 for i in range(0, len(neighbours), _INPUTS_PER_STEP):
                     group = neighbours[i : i + _INPUTS_PER_STEP]
-                    loss += self._contrast(group, line[at], draws, rate)
+                    loss += self._contrast(group, line[at], next(noise), rate)
                 pairs += len(neighbours)
         return loss / pairs if pairs else math.nan
 
-    def _contrast(self, neighbours: list[int], word: int, draws: _Random, rate: float) -> float:
+    def _noise_words(self, random: _Random) -> Iterator[list[int]]:
+        """Each window's noise words. They come round again later, which suits a CPU's cache."""
+        while True:
+            yield from _USES_PER_DRAW * [
+                [self._noise.draw(random) for _ in range(self.negative)]
+                for _ in range(_WINDOWS_PER_DRAW)
+            ]
+
+    def _contrast(self, neighbours: list[int], word: int, noise: list[int], rate: float) -> float:
         """Teaches the neighbours to tell `word` from noise words."""
-        noise = [self._noise.draw(draws) for _ in range(self.negative)]
         targets = [word, *(other for other in noise if other != word)]
         inputs = [self.inputs[row] for row in neighbours]
         loss = 0.0

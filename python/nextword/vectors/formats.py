@@ -78,9 +78,13 @@ def _check_count(name: str, found: int, promised: int, limit: int) -> None:
         raise ValueError(f"{name} has more than the {promised:,} vectors that its first line says")
 
 
+def _with_line_feeds(block: bytes) -> bytes:
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
 def _read_text(path: FilePath, limit: int, encoding: str) -> Iterator[_Batch]:
     name = files.display_name(path)
-    blocks = files.read_blocks(path, encoding)
+    blocks = map(_with_line_feeds, files.read_blocks(path, encoding))
     start = next(blocks, b"")
     header = _HEADER.match(start)
     body = start[header.end() if header else 0 :].lstrip()

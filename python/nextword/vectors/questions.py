@@ -9,8 +9,6 @@ from typing import NamedTuple
 from nextword import files
 from nextword.files import FilePath
 
-_TITLE_LINES = 20
-
 
 class Analogy(NamedTuple):
     section: str
@@ -56,17 +54,18 @@ def read_analogies(path: FilePath) -> list[Analogy]:
     return analogies
 
 
-def _rated_pair(line: str) -> RatedPair | None:
-    for delimiter in "\t;, ":
-        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        try:
-            first, second, rating = filter(None, map(str.strip, row))
-            value = float(rating.replace(",", "."))
-        except ValueError:
-            continue
-        if math.isfinite(value):
-            return RatedPair(caseless(first), caseless(second), value)
-    return None
+def _fields(line: str, delimiter: str) -> list[str]:
+    [row] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    return [field for field in map(str.strip, row) if field]
+
+
+def _rated_pair(line: str, delimiter: str) -> RatedPair | None:
+    try:
+        first, second, rating = _fields(line, delimiter)
+        value = float(rating.replace(",", "."))
+    except (ValueError, csv.Error):
+        return None
+    return RatedPair(caseless(first), caseless(second), value) if math.isfinite(value) else None
 
 
 def read_rated_pairs(path: FilePath) -> list[RatedPair]:
@@ -74,10 +73,12 @@ def read_rated_pairs(path: FilePath) -> list[RatedPair]:
 
     Titles and column names may come before the first pair.
     """
+    lines = list(_lines(path))
+    delimiter = max("\t;, ", key=lambda d: sum(bool(_rated_pair(line, d)) for _, line in lines))
     pairs = []
-    for number, line in _lines(path):
-        if pair := _rated_pair(line):
+    for number, line in lines:
+        if pair := _rated_pair(line, delimiter):
             pairs.append(pair)
-        elif pairs or number > _TITLE_LINES:
+        elif pairs or number == lines[-1][0]:
             raise _bad_line(path, number, line, "two words and a rating")
     return pairs

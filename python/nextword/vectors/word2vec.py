@@ -13,12 +13,11 @@ from nextword.estimator import Estimator, not_fitted, setting
 from nextword.model import Model
 from nextword.progress import Bar
 from nextword.storage import State
-from nextword.text import BOUNDARY, Corpus, Text, Tokenizer
+from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus, require_words
 from nextword.vectors.word_vectors import WordVectors
 
 _SIZE_LIMIT = 1 << 16
-_DIVERGED = 2.0  # times the loss of an untrained model
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,11 +97,10 @@ class Word2Vec(Estimator, Model):
     def _train(self, text: Text, before: _Trained | None) -> _Trained:
         corpus = as_corpus(text, before.tokenizer if before else None, self.threads, self.progress)
         words, counts = self._count_words(require_words(corpus, "training text"), before)
-        vocabulary = corpus.vocabulary
-        ids = vocabulary.encode(words)
-        in_text = np.flatnonzero([word in vocabulary for word in words] if before else counts)
-        rows = np.full(len(vocabulary), core.NO_ROW, np.int32)
-        rows[ids[in_text]] = in_text
+        rows = np.full(len(corpus.vocabulary), core.NO_ROW, np.int32)
+        rows[corpus.vocabulary.encode(words)] = np.arange(len(words))
+        # Earlier words that this text lacks have just been encoded as <unk>.
+        rows[UNKNOWN] = words.index("<unk>") if "<unk>" in words else core.NO_ROW
         earlier_losses = before.losses if before else ()
 
         trainer = core.Trainer(
@@ -146,6 +144,7 @@ class Word2Vec(Estimator, Model):
 
     def _run_epochs(self, trainer: core.Trainer, corpus: Corpus) -> list[float]:
         untrained_loss = (1 + self.negative) * math.log(2)
+        largest_before = trainer.largest_input()
         losses: list[float] = []
         with Bar("word2vec", self.epochs * len(corpus.ids), self.progress) as bar:
 
@@ -155,7 +154,11 @@ class Word2Vec(Estimator, Model):
 
             for epoch in range(self.epochs):
                 trainer.train_epoch(corpus.ids, epoch, on_progress)
-                if trainer.loss > _DIVERGED * untrained_loss:
+                # A high loss alone may mean only that a new text is unlike the earlier ones.
+                if (
+                    trainer.loss > 2 * untrained_loss
+                    and trainer.largest_input() > 2 * largest_before
+                ):
                     raise ValueError(
                         f"training diverged in epoch {epoch + 1}: the loss is {trainer.loss:.3g}, "
                         f"and {untrained_loss:.3g} without training; "
@@ -183,7 +186,7 @@ class Word2Vec(Estimator, Model):
     def _to_state(self) -> State:
         trained = self._require_trained()
         return {
-            "settings": self._saved_params(),
+            "params": self._saved_params(),
             "text": trained.tokenizer.to_state(),
             "vectors": trained.vectors._to_state(),
             "outputs": trained.outputs,
@@ -200,7 +203,7 @@ class Word2Vec(Estimator, Model):
                 f"vectors of shape {vectors.matrix.shape} cannot have outputs of shape "
                 f"{outputs.shape} and counts of shape {counts.shape}"
             )
-        model = cls(**state["settings"])
+        model = cls(**state["params"])
         tokenizer, losses = Tokenizer.from_state(state["text"]), tuple(state["losses"].tolist())
         model._trained = _Trained(vectors, outputs, counts, tokenizer, losses)
         return model

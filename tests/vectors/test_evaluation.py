@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import pytest
+
+import nextword as nw
+
+ROYALS = {
+    "man": [1, 0, 0],
+    "woman": [0, 1, 0],
+    "king": [1, 0, 1],
+    "Queen": [0, 1, 1],
+    "apple": [0, 0, -1],
+    "WOMAN": [-0.3, 1, 0.7],  # the nearest to the first answer, but a word of the question
+}
+QUESTIONS = """\
+: family
+Man Woman King Queen
+man woman king apple
+: places
+paris france rome italy
+"""
+PAIRS = "man\tking\t9\nman\twoman\t2.5\nking\tqueen\t2.5\nking\tapple\t1\nman\tmoon\t3\n"
+
+
+@pytest.fixture
+def royals():
+    return nw.WordVectors(ROYALS, list(ROYALS.values()))
+
+
+@pytest.fixture
+def file(tmp_path):
+    def file(text):
+        (tmp_path / "test").write_bytes(text.encode())
+        return tmp_path / "test"
+
+    return file
+
+
+@pytest.mark.parametrize(
+    "text", [QUESTIONS, "\ufeff# note\n" + QUESTIONS.replace("\n", "\r\n\r\n")]
+)
+def test_analogies_by_hand(royals, file, text):
+    result = royals.evaluate_analogies(file(text))
+    assert (result.accuracy, result.coverage) == (0.5, 2 / 3)
+    assert str(result) == "accuracy 50.0% on 2 of 3 questions"
+    assert result.sections["family"].coverage == 1
+    assert math.isnan(result.sections["places"].accuracy)
+    assert royals.evaluate_analogies(file(text), restrict_vocab=4).accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PAIRS,
+        "\ufeff" + PAIRS.upper().replace("\n", "\r\n"),
+        "Ratings\n\nWord 1,Word 2,Human (mean)\n" + PAIRS.replace("\t", ",") + ",,\n",
+        "Ratings for 2024\nw1;w2;score\n" + PAIRS.replace("\t", ";").replace(".", ","),
+        PAIRS.replace("\t", "  "),
+        PAIRS.replace("man\tking", '"man"\t"king"'),
+    ],
+)
+def test_similarity_by_hand(royals, file, text):
+    result = royals.evaluate_similarity(file(text))
+    # The cosines rank 4, 2, 3, 1, and the ratings 4, 2.5, 2.5, 1.
+    assert result.spearman == pytest.approx(4.5 / math.sqrt(5 * 4.5))
+    cosines = [0.5**0.5, 0, 0.5, -(0.5**0.5)]
+    assert result.pearson == pytest.approx(np.corrcoef(cosines, [9, 2.5, 2.5, 1])[0, 1])
+    assert result.coverage == 0.8
+
+
+@pytest.mark.parametrize(
+    ("test", "text", "message"),
+    [
+        ("analogies", QUESTIONS + "a b c\n", "line 6 .* is not four words"),
+        ("analogies", "a b c d\n", "none of the 1 questions"),
+        ("analogies", "", "none of the 0 questions"),
+        ("similarity", PAIRS + "man\tking\thigh\n", "line 6 .* is not two words and a rating"),
+        ("similarity", PAIRS.replace("\n", "\tx\n"), "line 5 .* is not two words and a rating"),
+        ("similarity", "man king 1\n", "needs two pairs"),
+    ],
+)
+def test_bad_files(royals, file, test, text, message):
+    with pytest.raises(ValueError, match=message):
+        getattr(royals, f"evaluate_{test}")(file(text))
+
+
+@pytest.mark.external
+def test_agrees_with_gensim_on_trained_vectors(data):
+    models = pytest.importorskip("gensim.models")
+    ours = nw.Word2Vec(dim=48, epochs=3).fit(data / "ptb/train.txt").vectors
+    theirs = models.KeyedVectors(ours.dim)
+    theirs.add_vectors(ours.words, ours.matrix)
+
+    questions, pairs = data / "wordsim/questions-words.txt", data / "wordsim/wordsim353.tsv"
+    total = theirs.evaluate_word_analogies(questions, restrict_vocab=6000)[1][-1]
+    result = ours.evaluate_analogies(questions, restrict_vocab=6000)
+    assert result.answered == len(total["correct"]) + len(total["incorrect"])
+    assert result.correct == pytest.approx(len(total["correct"]), abs=1)
+    assert result.correct > 20
+
+    pearson, spearman, unknown_percent = theirs.evaluate_word_pairs(pairs)
+    rated = ours.evaluate_similarity(pairs)
+    assert (rated.pearson, rated.spearman) == pytest.approx((pearson[0], spearman[0]), abs=1e-4)
+    assert rated.coverage == pytest.approx(1 - unknown_percent / 100)
+
+    expected = dict(theirs.most_similar(["king", "woman"], ["man"]))
+    assert dict(ours.most_similar(["king", "woman"], ["man"])) == pytest.approx(expected, abs=1e-5)
