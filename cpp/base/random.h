@@ -11,6 +11,14 @@ constexpr std::uint64_t mix_bits(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
+// MurmurHash3's finaliser, for loops that draw a number for each element: 32-bit multiplies
+// vectorise on every CPU level.
+constexpr std::uint32_t scramble(std::uint32_t h) {
+  h = (h ^ (h >> 16)) * 0x85ebca6b;
+  h = (h ^ (h >> 13)) * 0xc2b2ae35;
+  return h ^ (h >> 16);
+}
+
 // SplitMix64 (Steele, Lea and Flood 2014). Its state is one word, so each piece of work can have
 // a stream of its own and results need not depend on which thread runs it. The standard
 // library's distributions are avoided because their output differs between platforms.

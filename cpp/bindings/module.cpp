@@ -8,6 +8,7 @@ void bind_text(py::module_ module);
 void bind_ngram(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_nn(py::module_ module);
+void bind_tapeless(py::module_ module);
 
 PYBIND11_MODULE(_core, module) {
   module.def("worker_count", &worker_count, "threads"_a = 0,
@@ -16,6 +17,7 @@ PYBIND11_MODULE(_core, module) {
   bind_ngram(module.def_submodule("ngram"));
   bind_vectors(module.def_submodule("vectors"));
   bind_nn(module.def_submodule("nn"));
+  bind_tapeless(module.def_submodule("tapeless"));
 }
 
 }  // namespace nextword::bindings

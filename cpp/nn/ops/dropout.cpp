@@ -32,13 +32,6 @@ struct Mask {
     });
   }
 
-  // MurmurHash3's finaliser: 32-bit multiplies vectorise on every CPU level.
-  static std::uint32_t scramble(std::uint32_t h) {
-    h = (h ^ (h >> 16)) * 0x85ebca6b;
-    h = (h ^ (h >> 13)) * 0xc2b2ae35;
-    return h ^ (h >> 16);
-  }
-
   float rate;
   std::uint64_t seed;
   Index period;

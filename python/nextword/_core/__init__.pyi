@@ -4,7 +4,8 @@ from . import text
 from . import ngram
 from . import vectors
 from . import nn
-__all__: list[str] = ['ngram', 'nn', 'text', 'vectors', 'worker_count']
+from . import tapeless
+__all__: list[str] = ['ngram', 'nn', 'tapeless', 'text', 'vectors', 'worker_count']
 def worker_count(threads: typing.SupportsInt | typing.SupportsIndex = 0) -> int:
     """
     The threads that parallel work would use; 0 asks for the default.
