@@ -25,7 +25,7 @@ constexpr double kUnmergedByAll = 25, kUnmergedByOne = 1.6;
 
 // Unmerged updates slow a row's learning, which only the commonest words can afford. So a row is
 // hot only if it is merged often in an epoch, and the more workers there are, the fewer are hot.
-constexpr double kMergesPerEpoch = 16;
+constexpr int kMergesPerWorker = 8, kEnoughMerges = 128;
 constexpr Index kHotRowsOfAll = 4096, kFewestHotRows = 64;
 
 // Each use of chance has its own streams.
@@ -101,8 +101,9 @@ Worker Trainer::make_worker(Index tokens, int workers) {
   const double unmerged = std::max(kUnmergedByAll / workers, kUnmergedByOne);
   const auto merge_after = static_cast<Index>(std::min(unmerged / settings_.learning_rate, 1e6));
   const double scores = (settings_.window + 1.0) * (settings_.negative + 1) * tokens / workers;
+  const int merges = std::min(kMergesPerWorker * workers, kEnoughMerges);
   const auto is_merged_often = [&](Index count) {
-    return scores * count / total_count_ >= kMergesPerEpoch * merge_after;
+    return scores * count / total_count_ >= merges * merge_after;
   };
   const Index most = workers == 1 ? 0 : std::max(kHotRowsOfAll / workers, kFewestHotRows);
   const Index hot = std::min<Index>(

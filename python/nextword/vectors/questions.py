@@ -2,12 +2,15 @@
 
 import csv
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nextword import files
 from nextword.files import FilePath
+
+_FAILED_RATING = re.compile(r".*\d.*|#.*|nan?|n/a|-?inf(inity)?", re.IGNORECASE)
 
 
 class Analogy(NamedTuple):
@@ -55,7 +58,7 @@ def read_analogies(path: FilePath) -> list[Analogy]:
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
-    [row] = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    [row] = csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
     return [field for field in map(str.strip, row) if field]
 
 
@@ -63,9 +66,15 @@ def _rated_pair(line: str, delimiter: str) -> RatedPair | None:
     try:
         first, second, rating = _fields(line, delimiter)
         value = float(rating.replace(",", "."))
-    except (ValueError, csv.Error):
+    except ValueError:
         return None
     return RatedPair(caseless(first), caseless(second), value) if math.isfinite(value) else None
+
+
+def _is_title(line: str, delimiter: str) -> bool:
+    """Whether a line is one text or the columns' names, and not a pair whose rating is bad."""
+    fields = _fields(line, delimiter)
+    return len(fields) < 2 or (len(fields) > 2 and not _FAILED_RATING.fullmatch(fields[-1]))
 
 
 def read_rated_pairs(path: FilePath) -> list[RatedPair]:
@@ -79,6 +88,6 @@ def read_rated_pairs(path: FilePath) -> list[RatedPair]:
     for number, line in lines:
         if pair := _rated_pair(line, delimiter):
             pairs.append(pair)
-        elif pairs or number == lines[-1][0]:
+        elif pairs or number == lines[-1][0] or not _is_title(line, delimiter):
             raise _bad_line(path, number, line, "two words and a rating")
     return pairs
