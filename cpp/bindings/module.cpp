@@ -4,6 +4,7 @@
 
 namespace nextword::bindings {
 
+void bind_kernels(py::module_ module);
 void bind_text(py::module_ module);
 void bind_ngram(py::module_ module);
 void bind_vectors(py::module_ module);
@@ -13,6 +14,7 @@ void bind_tapeless(py::module_ module);
 PYBIND11_MODULE(_core, module) {
   module.def("worker_count", &worker_count, "threads"_a = 0,
              "The threads that parallel work would use; 0 asks for the default.");
+  bind_kernels(module.def_submodule("kernels"));
   bind_text(module.def_submodule("text"));
   bind_ngram(module.def_submodule("ngram"));
   bind_vectors(module.def_submodule("vectors"));

@@ -6,12 +6,10 @@
 namespace nextword::kernels {
 namespace {
 
-constexpr Index kGrain = 1 << 14;
-
 // out[i] = function(inputs[i]...)
 template <typename T, typename Function, typename... Inputs>
 void map(Index size, int threads, const Function& function, T* out, const Inputs*... inputs) {
-  parallel_for(size, kGrain, threads, [&](Index begin, Index end) {
+  parallel_for(size, kActivationGrain, threads, [&](Index begin, Index end) {
     for_lanes<T>(end - begin, [=](Index i, int n) {
       store(out + begin + i, function(load(inputs + begin + i, n)...), n);
     });

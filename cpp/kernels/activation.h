@@ -7,6 +7,9 @@ namespace nextword::kernels {
 
 enum class Activation { kLinear, kStep, kSigmoid, kTanh, kRelu, kSoftplus, kExp };
 
+// Elements that are worth a thread.
+inline constexpr Index kActivationGrain = 1 << 14;
+
 // y = f(x). They may be the same array.
 template <typename T>
 void activate(Activation f, const T* x, T* y, Index size, int threads);

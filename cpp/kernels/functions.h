@@ -1,6 +1,10 @@
-// Eigen's elementary functions, on one vector. Going a vector at a time, ends included, makes an
-// element's result the same wherever it stands in an array.
+// Elementary functions on one vector, mostly Eigen's. Going a vector at a time, ends included,
+// makes an element's result the same wherever it stands in an array.
 #pragma once
+
+#include <array>
+#include <limits>
+#include <numbers>
 
 #include "kernels/lanes.h"
 // After lanes.h, which includes the intrinsics.
@@ -17,9 +21,50 @@ template <typename V, typename Function>
   return load(lanes.data());
 }
 
+// x * 2^n, for whole n up to twice the exponent's range.
+template <typename V>
+inline V scale_by_power_of_two(V x, V n) {
+  using T = std::remove_cvref_t<decltype(x[0])>;
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) {
+    return _mm512_scalef_ps(x, n);
+  } else {
+    return _mm512_scalef_pd(x, n);
+  }
+#else
+  using Limits = std::numeric_limits<T>;
+  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> >;
+  // Adding this leaves the sum of two biased exponents in the lowest bits.
+  constexpr T kBiases = 1 / Limits::epsilon() + 2 * (Limits::max_exponent - 1);
+  const Bits both = std::bit_cast<Bits>(n + kBiases), half = both >> 1;
+  return x * std::bit_cast<V>(half << (Limits::digits - 1)) *
+         std::bit_cast<V>((both - half) << (Limits::digits - 1));
+#endif
+}
+
+// e^x = 2^n e^r, where r = x - n log 2 is small enough for a short Taylor series. Within an ulp
+// or so, like Eigen's, in fewer instructions.
 template <typename V>
 inline V exp(V x) {
-  return with_eigen(x, [](const auto& lanes) { return lanes.exp(); });
+  using T = std::remove_cvref_t<decltype(x[0])>;
+  constexpr bool kSingle = sizeof(T) == 4;
+  constexpr auto kSeries = [] {
+    std::array<T, kSingle ? 8 : 14> terms{};
+    double factorial = 1;
+    for (std::size_t i = 0; i < terms.size(); factorial *= ++i) terms[i] = T(1 / factorial);
+    return terms;
+  }();
+  // The first part of log 2 is so short that its product with n is exact.
+  constexpr T kLog2High = 0.693145751953125, kLog2Low = 1.42860682030941723212e-6;
+  constexpr T kRounder = 1.5 / std::numeric_limits<T>::epsilon();
+  const V limit = broadcast<T>(kSingle ? 110 : 760);  // the result is 0 or infinite by here
+  x = maximum(-limit, minimum(limit, x));             // NaN stays NaN
+  const V n = (x * std::numbers::log2e_v<T> + kRounder) - kRounder;
+  const V r = x - n * kLog2High - n * kLog2Low;
+  V series = broadcast(kSeries.back());
+#pragma GCC unroll 16
+  for (int i = kSeries.size() - 2; i >= 0; --i) series = series * r + kSeries[i];
+  return scale_by_power_of_two(series, n);
 }
 
 template <typename V>
@@ -44,7 +89,7 @@ inline V tanh(V x) {
 
 template <typename V>
 inline V sigmoid(V x) {
-  return with_eigen(x, [](const auto& lanes) { return lanes.logistic(); });
+  return 1 / (1 + exp(-x));
 }
 
 }  // namespace nextword::kernels

@@ -80,9 +80,46 @@ template <typename T, typename Body>
   if (i < size) body(i, static_cast<int>(size - i));
 }
 
+// These two give `b` if either is NaN. With a constant operand, GCC would compare and blend.
 template <typename V>
 inline V maximum(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<V, Vector<float>>) return _mm512_max_ps(a, b);
+  if constexpr (std::is_same_v<V, Vector<double>>) return _mm512_max_pd(a, b);
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<V, Vector<float>>) return _mm256_max_ps(a, b);
+  if constexpr (std::is_same_v<V, Vector<double>>) return _mm256_max_pd(a, b);
+#endif
   return a > b ? a : b;
+}
+
+template <typename V>
+inline V minimum(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<V, Vector<float>>) return _mm512_min_ps(a, b);
+  if constexpr (std::is_same_v<V, Vector<double>>) return _mm512_min_pd(a, b);
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<V, Vector<float>>) return _mm256_min_ps(a, b);
+  if constexpr (std::is_same_v<V, Vector<double>>) return _mm256_min_pd(a, b);
+#endif
+  return a < b ? a : b;
+}
+
+// Bit i is set where a[i] > b[i], in vectors of integers.
+template <typename V>
+inline unsigned lanes_above(V a, V b) {
+  [[maybe_unused]] constexpr bool kWide = sizeof(a[0]) == 8;
+#if defined(__AVX512F__)
+  const auto x = std::bit_cast<__m512i>(a), y = std::bit_cast<__m512i>(b);
+  return kWide ? _mm512_cmpgt_epi64_mask(x, y) : _mm512_cmpgt_epi32_mask(x, y);
+#elif defined(__AVX2__)
+  return kWide ? _mm256_movemask_pd(std::bit_cast<__m256d>(a > b))
+               : _mm256_movemask_ps(std::bit_cast<__m256>(a > b));
+#else
+  unsigned bits = 0;
+  for (unsigned i = 0; i < sizeof(a) / sizeof(a[0]); ++i) bits |= unsigned{a[i] > b[i]} << i;
+  return bits;
+#endif
 }
 
 // Combines all lanes, by halves.

@@ -65,6 +65,18 @@ void lstm_backward(const Recurrence<T>& r, const RecurrenceGradients<T>& d, int 
   backward_through_time(r, d, Lstm<T>(), threads);
 }
 
+template <typename T>
+void lstm_cell(Matrix<T> gates, const T* before, T* hidden, T* cell, int threads) {
+  Recurrence<T> r{};
+  r.steps = 1, r.batch = gates.rows, r.units = gates.cols / Lstm<T>::kGates;
+  r.first_cell = before, r.gates = gates.data, r.hidden = hidden, r.cells = cell;
+  parallel_for(r.batch, kActivationGrain / (gates.cols + 1), threads, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) Lstm<T>().forward(r, {0, row, 0, r.units});
+  });
+}
+
+template void lstm_cell(Matrix<float>, const float*, float*, float*, int);
+template void lstm_cell(Matrix<double>, const double*, double*, double*, int);
 template void lstm_forward(const Recurrence<float>&, int);
 template void lstm_forward(const Recurrence<double>&, int);
 template void lstm_backward(const Recurrence<float>&, const RecurrenceGradients<float>&, int);

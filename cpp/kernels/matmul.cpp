@@ -119,8 +119,7 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
   if (a.cols == 0) return copy<T>(start, c);
 
   const bool thin_cols = c.cols <= kThin && a.cols > kThin, thin_rows = c.rows <= kThin;
-  // Thin products wait on memory, so they count as if they were wider.
-  const Index work = std::max(c.rows, 2 * kThin) * std::max(c.cols, 2 * kThin) * a.cols;
+  const Index work = product_work(c.rows, c.cols, a.cols);
   const Index workers = std::clamp<Index>(work / kProductGrain, 1, worker_count(threads));
   const Index vectors = ceil_div(c.cols, kLanes<T>);
   const Index across = column_parts(c.rows, vectors, workers), down = workers / across;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/matrix.h"
 
 namespace nextword::kernels {
@@ -12,5 +14,10 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start = {
 
 // Multiply-adds that are worth a thread: a few microseconds' work.
 inline constexpr Index kProductGrain = 1 << 19;
+
+// A product's multiply-adds. Thin ones wait on memory, so they count as if they were wider.
+constexpr Index product_work(Index rows, Index cols, Index depth) {
+  return std::max<Index>(rows, 8) * std::max<Index>(cols, 8) * depth;
+}
 
 }  // namespace nextword::kernels

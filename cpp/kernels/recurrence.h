@@ -43,4 +43,8 @@ void lstm_forward(const Recurrence<T>& r, int threads);
 template <typename T>
 void lstm_backward(const Recurrence<T>& r, const RecurrenceGradients<T>& d, int threads);
 
+// The cell alone, given contiguous gates = x W + h U + b. `before` is the last cell state, or null.
+template <typename T>
+void lstm_cell(Matrix<T> gates, const T* before, T* hidden, T* cell, int threads);
+
 }  // namespace nextword::kernels

@@ -3,35 +3,42 @@
 #include <cmath>
 #include <limits>
 
-#include "base/errors.h"
 #include "base/parallel.h"
 #include "kernels/functions.h"
 
 namespace nextword::kernels {
 namespace {
 
-constexpr Index kGrain = 1 << 13;
+template <typename T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
+// NaN is passed over here, and shows in the sum.
 template <typename T>
 T row_maximum(const T* x, Index size) {
   using V = Vector<T>;
-  constexpr T kLowest = -std::numeric_limits<T>::infinity();
-  V top = broadcast(kLowest), other = top;  // two, to hide the comparison's latency
-  for_lanes<T>(size, [&](Index j, int n) {
-    top = maximum(n == kLanes<T> ? load(x + j) : keep_first(load(x + j, n), n, kLowest), top);
-    std::swap(top, other);
+  V top = broadcast(-kInfinity<T>);
+  Index at = 0;
+  for (; at + 4 * kLanes<T> <= size; at += 4 * kLanes<T>) {
+    const auto next = [=](int i) { return load(x + at + i * kLanes<T>); };
+    top = maximum(maximum(maximum(next(0), next(1)), maximum(next(2), next(3))), top);
+  }
+  for_lanes<T>(size - at, [&](Index j, int n) {
+    const V next = load(x + at + j, n);
+    top = maximum(n == kLanes<T> ? next : keep_first(next, n, -kInfinity<T>), top);
   });
-  return reduce(maximum(top, other), maximum<V>);
+  return reduce(top, [](V a, V b) { return maximum(a, b); });
 }
 
-// Returns sum(exp(x - shift)), and keeps the terms in `terms` unless that is null.
+// Returns sum(exp(x - shift)), and keeps the terms in `terms` unless that is null. Meanwhile it
+// fetches the next row, `ahead` elements on, because memory would idle during the arithmetic.
 template <typename T>
-T sum_exponentials(const T* x, Index size, T shift, T* terms) {
-  constexpr Index kBlock = 4096;  // summing by blocks keeps long rows accurate
+T sum_exponentials(const T* x, Index size, T shift, T* terms, Index ahead) {
+  constexpr Index kBlock = 128 * kLanes<T>;  // summing by blocks keeps long rows accurate
   double total = 0;
   for (Index at = 0; at < size; at += kBlock) {
     Vector<T> sum{};
     for_lanes<T>(std::min(kBlock, size - at), [&](Index j, int n) {
+      __builtin_prefetch(x + at + j + ahead, 0, 2);
       const Vector<T> term = exp(load(x + at + j, n) - shift);
       if (terms != nullptr) store(terms + at + j, term, n);
       sum += n == kLanes<T> ? term : keep_first(term, n, T{0});
@@ -46,10 +53,47 @@ void scale_row(T* y, Index size, T factor) {
   for_lanes<T>(size, [=](Index j, int n) { store(y + j, load(y + j, n) * factor, n); });
 }
 
+// A few rows go through each stage together: a stage waits on the one before it, and short rows
+// have too little work to fill that wait. A row's figures stand in its lane of a vector.
+template <typename T>
+struct Rows {
+  Rows(Input<T> all, Index first)
+      : x(all.row_range(first, std::min(most(all.cols), all.rows - first))) {
+    for (Index i = 0; i < x.rows; ++i) shifts[i] = row_maximum(x.row(i), x.cols);
+  }
+
+  static Index most(Index cols) {
+    return std::clamp<Index>(128 * kLanes<T> / (cols + 1), 1, kLanes<T>);
+  }
+
+  // As SciPy's log_softmax does, so that beside an infinite logit the others have -inf, not NaN.
+  void drop_infinite_shifts() {
+    for (Index i = 0; i < x.rows; ++i) shifts[i] = std::isfinite(shifts[i]) ? shifts[i] : 0;
+  }
+
+  Vector<T> sums(Matrix<T> terms) const {
+    Vector<T> result = broadcast<T>(1);
+    for (int i = 0; i < x.rows; ++i) {
+      const T sum = sum_exponentials(x.row(i), x.cols, shifts[i], terms.row_range(i, 1).data,
+                                     x.rows * x.row_stride);
+      result = lane_numbers<T>() == i ? broadcast(sum) : result;
+    }
+    return result;
+  }
+
+  Matrix<const T> x;
+  T shifts[kLanes<T>];
+};
+
+// Calls body(first row, rows) for all of x.
 template <typename T, typename Body>
 void for_rows(Matrix<const T> x, int threads, const Body& body) {
-  parallel_for(x.rows, ceil_div(kGrain, x.cols + 64), threads, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) body(i, x.row(i), row_maximum(x.row(i), x.cols));
+  parallel_for(x.rows, softmax_grain(x.cols), threads, [&](Index begin, Index end) {
+    for (Index first = begin; first < end;) {
+      Rows<T> rows(x.row_range(0, end), first);
+      body(first, rows);
+      first += rows.x.rows;
+    }
   });
 }
 
@@ -57,19 +101,45 @@ void for_rows(Matrix<const T> x, int threads, const Body& body) {
 
 template <typename T>
 void softmax(Input<T> x, Matrix<T> y, int threads) {
-  for_rows(x, threads, [&](Index i, const T* row, T top) {
-    scale_row(y.row(i), x.cols, 1 / sum_exponentials(row, x.cols, top, y.row(i)));
+  for_rows(x, threads, [&](Index first, Rows<T>& rows) {
+    const Vector<T> factors = 1 / rows.sums(y.row_range(first, rows.x.rows));
+    for (Index i = 0; i < rows.x.rows; ++i) scale_row(y.row(first + i), x.cols, factors[i]);
   });
 }
 
 template <typename T>
 void log_softmax(Input<T> x, Matrix<T> y, int threads) {
-  for_rows(x, threads, [&](Index i, const T* row, T top) {
-    if (!std::isfinite(top)) top = 0;
-    const T log_sum = std::log(sum_exponentials<T>(row, x.cols, top, nullptr));
-    T* out = y.row(i);
-    for_lanes<T>(x.cols,
-                 [=](Index j, int n) { store(out + j, load(row + j, n) - top - log_sum, n); });
+  for_rows(x, threads, [&](Index first, Rows<T>& rows) {
+    rows.drop_infinite_shifts();
+    const Vector<T> log_sums = log(rows.sums({}));
+    for (Index i = 0; i < rows.x.rows; ++i) {
+      const T *row = rows.x.row(i), shift = rows.shifts[i], log_sum = log_sums[i];
+      T* out = y.row(first + i);
+      for_lanes<T>(x.cols,
+                   [=](Index j, int n) { store(out + j, load(row + j, n) - shift - log_sum, n); });
+    }
+  });
+}
+
+template <typename T, typename Id>
+void cross_entropy_rows(Input<T> logits, Matrix<const Id> targets, Matrix<T> losses,
+                        Input<T> scales, Matrix<T> gradient, int threads) {
+  for_rows(logits, threads, [&](Index first, Rows<T>& rows) {
+    const Index count = rows.x.rows;
+    if (gradient.data == nullptr) rows.drop_infinite_shifts();
+    T chosen[kLanes<T>];
+    for (Index i = 0; i < count; ++i) chosen[i] = rows.x(i, targets(first + i, 0)) - rows.shifts[i];
+    const Vector<T> sums = rows.sums(gradient.row_range(first, count));
+    if (losses.data != nullptr) {
+      const Vector<T> log_sums = log(sums);
+      for (Index i = 0; i < count; ++i) losses(first + i, 0) = log_sums[i] - chosen[i];
+    }
+    for (Index i = 0; gradient.data != nullptr && i < count; ++i) {
+      T& own = gradient(first + i, targets(first + i, 0));
+      const T scale = scales(first + i, 0), slope = scale * (own / sums[i] - 1);
+      scale_row(gradient.row(first + i), logits.cols, scale / sums[i]);
+      own = slope;
+    }
   });
 }
 
@@ -78,20 +148,10 @@ void cross_entropy(Input<T> logits, std::span<const std::int32_t> targets, T* lo
                    Matrix<T> gradient, T scale, int threads) {
   require(std::ssize(targets) == logits.rows, targets.size(), " targets for ", logits.rows,
           " rows of logits");
-  for (const std::int32_t target : targets) {
-    require(target >= 0 && target < logits.cols, "target ", target, " is outside ", logits.cols,
-            " classes");
-  }
-  for_rows(logits, threads, [&](Index i, const T* row, T top) {
-    const T chosen = row[targets[i]] - top;
-    T* slopes = gradient.data == nullptr ? nullptr : gradient.row(i);
-    const T sum = sum_exponentials(row, logits.cols, top, slopes);
-    losses[i] = std::log(sum) - chosen;
-    if (slopes == nullptr) return;
-    const T own = slopes[targets[i]];
-    scale_row(slopes, logits.cols, scale / sum);
-    slopes[targets[i]] = scale * (own / sum - 1);
-  });
+  for (const std::int32_t target : targets) check_target(target, logits.cols);
+  cross_entropy_rows<T, std::int32_t>(logits, {targets.data(), logits.rows, 1},
+                                      {losses, logits.rows, 1},
+                                      repeated_row(&scale, logits.rows, 1), gradient, threads);
 }
 
 template void softmax(Input<float>, Matrix<float>, int);
@@ -100,7 +160,9 @@ template void log_softmax(Input<float>, Matrix<float>, int);
 template void log_softmax(Input<double>, Matrix<double>, int);
 template void cross_entropy(Input<float>, std::span<const std::int32_t>, float*, Matrix<float>,
                             float, int);
-template void cross_entropy(Input<double>, std::span<const std::int32_t>, double*, Matrix<double>,
-                            double, int);
+template void cross_entropy_rows(Input<float>, Input<std::int64_t>, Matrix<float>, Input<float>,
+                                 Matrix<float>, int);
+template void cross_entropy_rows(Input<double>, Input<std::int64_t>, Matrix<double>, Input<double>,
+                                 Matrix<double>, int);
 
 }  // namespace nextword::kernels
