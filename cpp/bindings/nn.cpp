@@ -64,11 +64,48 @@ void bind_layers(py::module_& module) {
       },
       tensor("inputs"), tensor("weights"), "hidden"_a = py::none(), "cell"_a = py::none(),
       "kinds"_a = py::none());
+  module.def(
+      "elman",
+      [](const Tensor& inputs, const Tensor& weights, const Optional& hidden, const Kinds& kinds,
+         const std::string& f) {
+        return without_gil([&] {
+          return nn::elman(inputs, weights, hidden.value_or(nullptr), span_of(kinds),
+                           activation_named(f));
+        });
+      },
+      tensor("inputs"), tensor("weights"), "hidden"_a = py::none(), "kinds"_a = py::none(),
+      "activation"_a = "tanh");
+  for (const auto& [name, op] : {std::pair("unfold", &nn::unfold),
+                                 {"max_pool", &nn::max_pool},
+                                 {"mean_pool", &nn::mean_pool}}) {
+    module.def(
+        name,
+        [run = op](const Tensor& x, Index count, Index size, Index stride, Index dilation,
+                   Index padding) { return run(x, {count, size, stride, dilation, padding}); },
+        tensor("x"), "count"_a, "size"_a, "stride"_a = 1, "dilation"_a = 1, "padding"_a = 0,
+        NoGil());
+  }
+  module.def(
+      "activate",
+      [](const Tensor& x, const std::string& f) { return nn::activate(x, activation_named(f)); },
+      tensor("x"), "activation"_a, NoGil());
+  module.def("concatenate", &nn::concatenate, "parts"_a, "axis"_a = 0, NoGil(),
+             "Joins tensors along an axis.");
   module.def("softmax", &nn::softmax, tensor("x"), NoGil());
   module.def("log_softmax", &nn::log_softmax, tensor("x"), NoGil());
 }
 
 void bind_losses(py::module_& module) {
+  module.def("squared_error", &nn::squared_error, tensor("x"), tensor("targets"), NoGil());
+  module.def("absolute_error", &nn::absolute_error, tensor("x"), tensor("targets"), NoGil());
+  module.def("binary_cross_entropy", &nn::binary_cross_entropy, tensor("logits"), tensor("targets"),
+             NoGil());
+  module.def(
+      "cross_entropy",
+      [](const Tensor& logits, const Ids& targets) {
+        return without_gil([&] { return nn::cross_entropy(logits, as_span(targets)); });
+      },
+      tensor("logits"), "targets"_a);
   module.def(
       "output_loss",
       [](const Tensor& hidden, const Tensor& weights, const Tensor& bias, const Ids& targets) {
@@ -96,7 +133,18 @@ void bind_optimizer(py::module_& module) {
            "memory"_a = 0.0, "epsilon"_a = 0.0, "first_square"_a = 0.0, "nesterov"_a = false,
            "keras_epsilon"_a = false, "max_total_norm"_a = 0.0, "max_norm"_a = 0.0,
            "max_value"_a = 0.0)
-      .def("step", &nn::Optimizer::step, "rate"_a, NoGil());
+      .def("step", &nn::Optimizer::step, "rate"_a, NoGil())
+      .def(
+          "moments",
+          [](nn::Optimizer& self, Index i) {
+            auto& slot = self.slots().at(i);
+            const py::object owner = py::cast(&self);
+            return std::tuple(Array<float>(slot.mean.size(), slot.mean.data(), owner),
+                              Array<float>(slot.square.size(), slot.square.data(), owner),
+                              Array<Index>(1, &slot.steps, owner));
+          },
+          "parameter"_a,
+          "Writable views of a parameter's mean, its square and its count of steps.");
 }
 
 }  // namespace

@@ -47,4 +47,9 @@ void lstm_backward(const Recurrence<T>& r, const RecurrenceGradients<T>& d, int 
 template <typename T>
 void lstm_cell(Matrix<T> gates, const T* before, T* hidden, T* cell, int threads);
 
+// Elman 1990: one gate, and no cells.
+void elman_forward(const Recurrence<float>& r, Activation f, int threads);
+void elman_backward(const Recurrence<float>& r, const RecurrenceGradients<float>& d, Activation f,
+                    int threads);
+
 }  // namespace nextword::kernels

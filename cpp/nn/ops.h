@@ -32,6 +32,23 @@ std::pair<Tensor, Tensor> lstm(const Tensor& inputs, const Tensor& weights,
                                const Tensor& first_hidden, const Tensor& first_cell,
                                std::span<const std::uint8_t> kinds);
 
+// The same for an Elman network, whose inputs are steps x batch x units.
+Tensor elman(const Tensor& inputs, const Tensor& weights, const Tensor& first_hidden,
+             std::span<const std::uint8_t> kinds, Activation f);
+
+// Windows along the middle axis of a batch x steps x channels tensor. Window i has the steps
+// i * stride - padding + k * dilation, for k below `size`.
+struct Windows {
+  Index count, size, stride, dilation, padding;
+};
+
+// batch x count x (size * channels), with zeros beyond the ends: `dense` makes it a convolution.
+Tensor unfold(const Tensor& x, Windows windows);
+
+// batch x count x channels: each window's maximum or mean, over the steps that exist.
+Tensor max_pool(const Tensor& x, Windows windows);
+Tensor mean_pool(const Tensor& x, Windows windows);
+
 // log_softmax(hidden W' + b)[target] for each row of `hidden`, and the mean of its negative.
 // `weights` is classes x width. Only the mean has a gradient.
 struct OutputLoss {
@@ -40,8 +57,40 @@ struct OutputLoss {
 OutputLoss output_loss(const Tensor& hidden, const Tensor& weights, const Tensor& bias,
                        Ids targets);
 
+// The mean over the elements of (x - y)^2, of |x - y|, and of the cross-entropy of sigmoid(x).
+// The targets have the shape of x, and get no gradient.
+Tensor squared_error(const Tensor& x, const Tensor& targets);
+Tensor absolute_error(const Tensor& x, const Tensor& targets);
+Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
+
+// The mean over the rows of -log_softmax(logits)[target].
+Tensor cross_entropy(const Tensor& logits, Ids targets);
+
 // Over the last axis.
 Tensor softmax(const Tensor& x);
 Tensor log_softmax(const Tensor& x);
+
+// Element by element, broadcasting as NumPy does.
+Tensor add(const Tensor& a, const Tensor& b);
+Tensor subtract(const Tensor& a, const Tensor& b);
+Tensor multiply(const Tensor& a, const Tensor& b);
+Tensor divide(const Tensor& a, const Tensor& b);
+Tensor maximum(const Tensor& a, const Tensor& b);
+Tensor activate(const Tensor& x, Activation f);
+Tensor log(const Tensor& x);
+Tensor power(const Tensor& x, float exponent);
+
+// Shares the values.
+Tensor reshape(const Tensor& x, Shape shape);
+
+// A copy of the view that NumPy would describe by a shape, strides and an offset, in elements:
+// slices, reversals, transposes and broadcasts are all this one op.
+Tensor rearrange(const Tensor& x, Shape shape, Shape strides, Index offset);
+Tensor broadcast_to(const Tensor& x, const Shape& shape);
+
+// Sums over the axes on which `shape`, which has the rank of x, is 1.
+Tensor sum_to(const Tensor& x, const Shape& shape);
+
+Tensor concatenate(const std::vector<Tensor>& parts, Index axis);
 
 }  // namespace nextword::nn

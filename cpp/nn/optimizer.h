@@ -28,11 +28,12 @@ class Optimizer {
  public:
   // A step multiplies parameter i by 1 - rate * decays[i] (Loshchilov and Hutter 2019).
   Optimizer(std::vector<Tensor> parameters, std::vector<float> decays, OptimizerSettings settings);
+  Optimizer(const Optimizer&) = delete;
 
   // Uses the gradients up. A parameter that has none is left as it is.
   void step(float rate);
 
- private:
+  // A parameter, with what the rule remembers of it. Moments that the rule lacks are empty.
   struct Slot {
     Tensor parameter;
     float decay;
@@ -41,6 +42,9 @@ class Optimizer {
     float scale = 1;  // what clipping does to this step's gradient
   };
 
+  std::vector<Slot>& slots() { return slots_; }
+
+ private:
   void clip();
   void update(Slot& slot, Index begin, Index end, float rate) const;
 

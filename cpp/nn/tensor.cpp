@@ -63,6 +63,11 @@ Variable::~Variable() {
   pending = nullptr;
 }
 
+Index Variable::checked_axis(Index axis) const {
+  if (axis < -rank() || axis >= rank()) fail("shape ", describe(shape_), " has no axis ", axis);
+  return axis < 0 ? axis + rank() : axis;
+}
+
 Index Variable::rows() const {
   Index count = 1;
   for (Index axis = 0; axis + 1 < rank(); ++axis) count *= shape_[axis];

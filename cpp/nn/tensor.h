@@ -59,6 +59,9 @@ class Variable {
   Index size() const { return size_; }
   float* data() const { return data_; }
 
+  // An axis that may count from the end, counted from the start.
+  Index checked_axis(Index axis) const;
+
   // The last axis, and all the others together.
   Index cols() const { return shape_.empty() ? 1 : shape_.back(); }
   Index rows() const;

@@ -4,6 +4,7 @@ from nextword import cpu
 
 __path__.append(cpu.folder)  # where `nextword._core` is found
 
+from nextword import nn
 from nextword.lm import Evaluation, LanguageModel, Mixture, NgramLM, RecurrentLM
 from nextword.loading import load
 from nextword.text import Corpus, Vocabulary
@@ -22,4 +23,5 @@ __all__ = [
     "Word2Vec",
     "WordVectors",
     "load",
+    "nn",
 ]

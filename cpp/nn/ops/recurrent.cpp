@@ -92,4 +92,19 @@ std::pair<Tensor, Tensor> lstm(const Tensor& inputs, const Tensor& weights,
   return {hidden, cells};
 }
 
+Tensor elman(const Tensor& inputs, const Tensor& weights, const Tensor& first_hidden,
+             std::span<const std::uint8_t> kinds, Activation f) {
+  const auto run =
+      std::make_shared<Run>(Run{inputs, weights, first_hidden, {}, {kinds.begin(), kinds.end()}});
+  const Tensor hidden = run->prepare(1, false);
+  kernels::elman_forward(run->arrays, f, context().threads);
+
+  return record(hidden, {inputs, weights, first_hidden},
+                [run, f](const Variable&, Pooled<float> dy) {
+                  run->backward(dy.data(), [&](const Gradients& d) {
+                    kernels::elman_backward(run->arrays, d, f, context().threads);
+                  });
+                });
+}
+
 }  // namespace nextword::nn

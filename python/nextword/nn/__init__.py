@@ -1,7 +1,30 @@
-"""Neural networks on a small tape of coarse operations."""
+"""Neural networks: tensors with gradients, and layers that train in Keras's idiom."""
 
-from nextword._core.nn import Tensor
+from nextword._core.nn import Tensor, concatenate
+from nextword.nn import callbacks, layers, losses, optimizers, regularizers, utils
+from nextword.nn.callbacks import EarlyStopping
+from nextword.nn.context import no_grad
+from nextword.nn.gradient_check import check_gradients
+from nextword.nn.layers import Input, Layer
 from nextword.nn.perceptron import Perceptron
 from nextword.nn.rbm import RBM
+from nextword.nn.sequential import Sequential
 
-__all__ = ["RBM", "Perceptron", "Tensor"]
+__all__ = [
+    "RBM",
+    "EarlyStopping",
+    "Input",
+    "Layer",
+    "Perceptron",
+    "Sequential",
+    "Tensor",
+    "callbacks",
+    "check_gradients",
+    "concatenate",
+    "layers",
+    "losses",
+    "no_grad",
+    "optimizers",
+    "regularizers",
+    "utils",
+]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -70,3 +71,18 @@ class BestWeights:
         """Puts the best weights back, if there are any."""
         for parameter, values in zip(self._parameters, self._copies, strict=False):
             parameter.numpy()[...] = values
+
+
+@contextmanager
+def frozen(weights: Sequence[Tensor], trainable: Sequence[Tensor]) -> Iterator[None]:
+    """Inside this block, only the trainable weights collect gradients, and they start with none."""
+    fixed = [weight for weight in weights if weight not in trainable]
+    for weight in weights:
+        weight.zero_grad()
+    try:
+        for weight in fixed:
+            weight.requires_grad = False
+        yield
+    finally:
+        for weight in fixed:
+            weight.requires_grad = True

@@ -1,0 +1,199 @@
+"""What all layers share."""
+
+import functools
+import inspect
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nextword._core.nn import Tensor
+from nextword.arrays import Floats
+from nextword.estimator import check_value
+from nextword.nn import data, initializers, regularizers
+from nextword.nn.configurable import Configurable
+from nextword.nn.initializers import Initializer
+from nextword.nn.regularizers import Penalty, Regularizer
+
+OpenShape = tuple[int | None, ...]
+"""A shape in which None is any size."""
+
+
+class Pass:
+    """One run through the layers, and what travels with the values.
+
+    Attributes:
+        training: Whether dropout acts.
+        mask: Which (batch, step) entries are real, if some are padding.
+        raw: The layer that is to leave out its activation, because the loss includes it.
+        random: For layers that are built on the way.
+        seeds: For dropout.
+    """
+
+    def __init__(self, random: "np.random.Generator", training: bool = False) -> None:
+        self.training = training
+        self.mask: NDArray[np.bool_] | None = None
+        self.raw: Layer | None = None
+        self.random = random
+        self.seeds: Iterator[int] = itertools.count(
+            int(random.integers(1 << 62)) if training else 0
+        )
+
+
+class Input:
+    """Tells a `Sequential` the shape of one sample, so that it can build its layers at once."""
+
+    def __init__(self, shape: Sequence[int | None], *, name: str | None = None) -> None:
+        if not isinstance(shape, Sequence):
+            raise TypeError(f"a shape is a tuple, such as ({shape},), not {shape!r}")
+        for size in shape:
+            check_value("each size in a shape", size, int | None, {"at least": 1})
+        self.shape: OpenShape = tuple(shape)
+        self.name = name
+
+
+class Layer(Configurable):
+    """For a new layer, make the weights in `build` with `add_weight`, and define `call`.
+
+    Args:
+        name: What `summary` calls it.
+        trainable: Whether training changes its weights.
+        input_shape: In a first layer, the shape of one sample.
+        input_dim: The same, for a sample that is a vector.
+    """
+
+    supports_masking: bool = False
+    """Whether a mask on the input still holds for the output."""
+
+    input_axes: ClassVar[tuple[str, ...] | None] = None
+    """The axes after the batch's, if the layer takes only so many."""
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        trainable: bool = True,
+        input_shape: Sequence[int | None] | None = None,
+        input_dim: int | None = None,
+    ) -> None:
+        self.name, self.trainable, self.built = name, trainable, False
+        shape = input_shape if input_dim is None else (input_dim,)
+        self.input = None if shape is None else Input(shape)
+        self._own: list[tuple[Tensor, Penalty | None]] = []
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        """Makes the weights. It is called once, with the shape of the first batch."""
+
+    def call(self, x: Tensor) -> Tensor:
+        """The layer's output. Add a parameter named `training` to be told that too."""
+        raise NotImplementedError(f"{type(self).__name__} must define call(x)")
+
+    def add_weight(
+        self,
+        shape: Sequence[int],
+        initializer: Initializer = "glorot_uniform",
+        *,
+        regularizer: Regularizer = None,
+        name: str | None = None,
+    ) -> Tensor:
+        """A new trainable tensor. Its name is only for the reader of the code."""
+        random = getattr(self, "_random", None) or np.random.default_rng()
+        weight = Tensor(initializers.draw(initializer, tuple(shape), random), requires_grad=True)
+        self._own.append((weight, regularizers.get(regularizer)))
+        return weight
+
+    def __call__(self, x: ArrayLike | Tensor, training: bool = False) -> Tensor:
+        """Applies the layer to a batch. Inside another layer, it shares that layer's run."""
+        return self.run(self.accept(x), _current.get() or Pass(np.random.default_rng(), training))
+
+    def accept(self, x: Any) -> data.Batch:
+        """Users' data, checked and in the form that `forward` takes."""
+        return x if isinstance(x, Tensor) else Tensor(data.as_array(x, "x"))
+
+    def run(self, x: Any, run: Pass) -> Tensor:
+        """`forward`, after building the layer if need be."""
+        if self.input_axes is not None and len(x.shape) != len(self.input_axes) + 1:
+            raise ValueError(
+                f"{type(self).__name__} takes (batch, {', '.join(self.input_axes)}), "
+                f"not {x.shape}; a recurrent layer before it needs return_sequences=True"
+            )
+        if not self.built:
+            self._random = run.random
+            self.build(x.shape)
+            self.built = True
+        y = self.forward(x, run)
+        if not self.supports_masking:
+            run.mask = None
+        return y
+
+    def forward(self, x: Any, run: Pass) -> Tensor:
+        """The built-in layers override this, to see the mask and the rest of the run."""
+        token = _current.set(run)
+        try:
+            told = {"training": run.training} if _takes_training(type(self).call) else {}
+            return self.call(x, **told)
+        finally:
+            _current.reset(token)
+
+    def family(self, trainable_only: bool = False) -> Iterator["Layer"]:
+        """This layer, and the layers in its attributes, directly or in lists."""
+        if trainable_only and not self.trainable:
+            return
+        yield self
+        for name, value in vars(self).items():
+            items = value if isinstance(value, list | tuple) and name != "_arguments" else [value]
+            for item in items:
+                if isinstance(item, Layer):
+                    yield from item.family(trainable_only)
+
+    @property
+    def weights(self) -> list[Tensor]:
+        return weights_of(self.family())
+
+    @property
+    def trainable_weights(self) -> list[Tensor]:
+        return weights_of(self.family(trainable_only=True))
+
+    def get_weights(self) -> list[Floats]:
+        """Copies of the weights."""
+        return [weight.numpy().copy() for weight in self.weights]
+
+    def set_weights(self, arrays: Sequence[ArrayLike]) -> None:
+        """Changes all the weights or, if any array does not fit, none."""
+        assign(self.weights, arrays)
+
+    def count_params(self) -> int:
+        return sum(weight.numpy().size for weight in self.weights)
+
+
+_current: ContextVar[Pass | None] = ContextVar("run", default=None)
+
+
+@functools.cache
+def _takes_training(call: Any) -> bool:
+    return "training" in inspect.signature(call).parameters
+
+
+def weights_of(layers: Iterable[Layer]) -> list[Tensor]:
+    """The layers' own weights, each once."""
+    return list(dict.fromkeys(weight for layer in layers for weight, _ in layer._own))
+
+
+def assign(weights: Sequence[Tensor], arrays: Sequence[ArrayLike]) -> None:
+    values = [np.asarray(array, np.float32) for array in arrays]
+    found, wanted = [v.shape for v in values], [w.shape for w in weights]
+    if found != wanted:
+        hint = "" if wanted else "; give the input's shape, or call it once, so that it is built"
+        raise ValueError(f"got arrays of shapes {found} for weights of shapes {wanted}{hint}")
+    for weight, value in zip(weights, values, strict=True):
+        weight.numpy()[...] = value
+
+
+def positive(name: str, value: int | Sequence[int]) -> int:
+    """A size, which Keras also takes as a tuple of one."""
+    size: Any = value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+    check_value(name, size, int, {"at least": 1, "below": 1 << 30})
+    return int(size)

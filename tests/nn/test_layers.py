@@ -1,0 +1,111 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import nextword as nw
+from nextword import nn
+from nextword.nn import layers
+from support.networks import NETWORKS, VECTORS, build
+
+
+@pytest.mark.numeric
+@pytest.mark.parametrize("name", NETWORKS)
+def test_gradients(name):
+    model, x = build(nn, name, seed=3)
+    assert nn.check_gradients(lambda *_: model(x), model.weights, step=1e-3) <= 1e-2
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_training_goes_on_unchanged_after_saving_and_pickling(name, tmp_path):
+    model, x = build(nn, name, seed=0)
+    y = np.ones_like(model.predict(x))
+    model.compile(
+        nn.optimizers.Adam(nn.optimizers.schedules.CosineDecay(0.1, 5)), "mse", metrics=["mae"]
+    )
+    model.fit(x, y, verbose=0)
+    model.save(tmp_path / "model.nw")
+    models = [model, nw.load(tmp_path / "model.nw"), pickle.loads(pickle.dumps(model))]
+    first, *others = (m.fit(x, y, epochs=3, shuffle=False, verbose=0).history for m in models)
+    assert others == [first, first]
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        lambda: layers.LSTM(3),
+        lambda: layers.SimpleRNN(3, go_backwards=True),
+        lambda: layers.Bidirectional(layers.LSTM(3), "mul"),
+        layers.GlobalAveragePooling1D,
+        layers.GlobalMaxPooling1D,
+    ],
+)
+def test_padding_changes_nothing(reader):
+    model = nn.Sequential([layers.Embedding(9, 4, mask_zero=True), reader()], seed=0)
+    padded = model.predict([[0, 0, 3, 5, 1], [3, 5, 1, 0, 0], [3, 0, 5, 0, 1], [0] * 5])
+    np.testing.assert_allclose(padded[:3], model.predict([[3, 5, 1]] * 3), atol=1e-7)
+    assert not padded[3].any()
+
+
+def test_dropout_acts_only_in_training():
+    layer, ones = layers.Dropout(0.5), np.ones((100, 100))
+    assert layer(ones).numpy().all()
+    assert (layer(ones, training=True).numpy() == 0).mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_first_weights():
+    lstm = layers.LSTM(5)
+    lstm(np.zeros((1, 2, 3)))
+    _, recurrent, bias = lstm.get_weights()
+    np.testing.assert_allclose(recurrent @ recurrent.T, np.eye(5), atol=1e-6)
+    assert bias.tolist() == [0] * 5 + [1] * 5 + [0] * 10
+    given = layers.Embedding(2, 2, weights=[[[1, 2], [3, 4]]])
+    assert given([[1]]).numpy().tolist() == [[[3, 4]]]
+
+
+class Gated(nn.Layer):
+    def __init__(self, units, **layer):
+        super().__init__(**layer)
+        self.inner = [layers.Dense(units), layers.Dropout(0.5)]
+        self.units = units
+
+    def build(self, input_shape):
+        self.gate = self.add_weight((input_shape[-1], self.units))
+
+    def call(self, x):
+        return self.inner[1](self.inner[0](x)) * (x @ self.gate).sigmoid()
+
+
+def test_a_layer_of_ones_own_trains_and_saves(tmp_path):
+    model, twin = (nn.Sequential([Gated(2, input_dim=5)], seed=0) for _ in range(2))
+    assert [w.shape for w in model.weights] == [(5, 2), (5, 2), (2,)]
+    np.testing.assert_array_equal(model.predict(VECTORS), twin.predict(VECTORS))
+    assert not model(VECTORS, training=True).numpy().all()
+    model.compile("adam", "mse")
+    model.fit(VECTORS, VECTORS[:, :2], verbose=0)
+    assert all((a != b).any() for a, b in zip(model.get_weights(), twin.get_weights(), strict=True))
+    model.save(tmp_path / "m.nw")
+    np.testing.assert_array_equal(
+        nw.load(tmp_path / "m.nw").predict(VECTORS), model.predict(VECTORS)
+    )
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda: layers.Dense(0), "units must be at least 1"),
+        (lambda: layers.Dense(1, "gelu"), "'gelu' is not one of linear"),
+        (lambda: layers.Dense(1, kernel_initializer="xavier"), "'xavier' is not one of"),
+        (lambda: layers.Dense(1, kernel_constraint="non_neg"), "kernel_constraint"),
+        (lambda: layers.LSTM(1, stateful=True), "stateful"),
+        (lambda: layers.LSTM(1, "relu"), "must be tanh"),
+        (lambda: layers.LSTM(1)(VECTORS), r"takes \(batch, steps, features\), not \(6, 5\)"),
+        (lambda: layers.Conv1D(1, 4)(np.ones((1, 3, 1))), "4 steps does not fit a sequence of 3"),
+        (lambda: layers.Embedding(3, 2)([[3]]), "id 3 is out of range: there are 3"),
+        (lambda: layers.Embedding(3, 2)([[0.5]]), "0.5 is not a whole number"),
+        (lambda: layers.Dense(1).set_weights([[[1]]]), "built"),
+    ],
+)
+def test_misuse_says_what_is_wrong(misuse, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        misuse()
