@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/prefetch.h"
 
 namespace nextword::ngram {
 
@@ -102,10 +103,11 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
         result.counts[node] = count = (count & repeat) + 1;
       }
     }
-    for (Index i = first_node[b]; i <= node; ++i) {
-      if (order_ == 2) result.suffixes[i] = seen_[result.suffixes[i]];
-      result.symbols[i] = symbols[result.suffixes[i]];
+    if (order_ == 2) {
+      for (Index i = first_node[b]; i <= node; ++i) result.suffixes[i] = seen_[result.suffixes[i]];
     }
+    gather(symbols.data(), result.suffixes.data() + first_node[b], node + 1 - first_node[b],
+           result.symbols.data() + first_node[b]);
     progress_.advance(0);
   });
   result.continuations = finish_order(size);

@@ -25,7 +25,7 @@ struct Level {
 
   Symbol symbol(Index node) const { return symbols[node] >> code_bits; }
 
-  float log_prob(Index node) const {
+  const float& log_prob(Index node) const {
     return log_probs[quantised() ? symbols[node] % kCodes : node];
   }
 
@@ -52,16 +52,25 @@ struct Level {
   std::span<const Index> bases;
   int block_bits = 0;
   int code_bits = 0;
+  Index per_symbol = 0;  // 2^62 / the size of the alphabet, which guides searches
 };
 
 // One base of 0 serves a level with fewer than 2^32 children.
 inline constexpr int kOneBlock = 62;
 
-inline Level view(const Table& table) {
+inline Index per_symbol(Index alphabet_size) { return (Index{1} << 62) / alphabet_size; }
+
+inline Level view(const Table& table, Index alphabet_size) {
   static constexpr Index kBase[] = {0};
   const auto* contexts = reinterpret_cast<const std::uint32_t*>(table.contexts.data());
-  return {table.symbols, table.log_probs, {contexts, contexts + 2 * table.contexts.size()}, {},
-          kBase,         kOneBlock};
+  return {table.symbols,
+          table.log_probs,
+          {contexts, contexts + 2 * table.contexts.size()},
+          {},
+          kBase,
+          kOneBlock,
+          0,
+          per_symbol(alphabet_size)};
 }
 
 }  // namespace nextword::ngram

@@ -5,13 +5,12 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/prefetch.h"
 #include "text/ids.h"
 
 namespace nextword::ngram {
 namespace {
 
-// How many occurrences ahead to prefetch.
-constexpr Index kAhead = 24;
 constexpr Index kReportEvery = 1 << 16;
 constexpr Index kLeastStripe = 1 << 15;
 
@@ -19,12 +18,11 @@ constexpr Index kLeastStripe = 1 << 15;
 constexpr Node kFirst = 1u << 31;
 constexpr Node kNoWord = kFirst - 1;
 
-// Calls body(i) for each i of the range, and lets the work be cancelled.
-template <typename Body>
-void for_each(Range range, Progress& progress, Body body) {
+// A pipeline() that can be cancelled.
+template <typename Ask, typename Body>
+void for_each(Range range, Progress& progress, const Ask& ask, const Body& body) {
   for (Index begin = range.begin; begin < range.end; begin += kReportEvery) {
-    const Index end = std::min(begin + kReportEvery, range.end);
-    for (Index i = begin; i < end; ++i) body(i);
+    pipeline(begin, std::min(begin + kReportEvery, range.end), ask, body);
     progress.advance(0);
   }
 }
@@ -50,16 +48,15 @@ Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, 
     text::check_ids(ids.subspan(stripe(s).begin, stripe(s).size()), alphabet.size());
     const std::span<Cursor> tallies = cursors(s);
     std::ranges::fill(tallies, Cursor{0, kNoNode});
-    for_each(stripe(s), progress, [&](Index i) { ++tallies[ids[i]].next; });
+    for_each(stripe(s), progress, [](Index) {}, [&](Index i) { ++tallies[ids[i]].next; });
   });
   place_cursors();
   parallel_tasks(stripes_, threads, [&](Index s, int) {
     Cursor* const own = cursors(s).data();
     Occurrence* const sorted = sorted_.data();
-    for_each(stripe(s), progress, [&](Index i) {
-      __builtin_prefetch(sorted + own[ids[std::min(i + kAhead, size_ - 1)]].next, 1);
-      sorted[own[ids[i]].next++] = {static_cast<std::uint32_t>(i), kNoNode};
-    });
+    for_each(
+        stripe(s), progress, [&](Index i) { prefetch(sorted + own[ids[i]].next); },
+        [&](Index i) { sorted[own[ids[i]].next++] = {static_cast<std::uint32_t>(i), kNoNode}; });
   });
   for (Symbol symbol = 0; symbol < alphabet.size(); ++symbol) {
     if (starting_with(symbol).size() > 0) sorted_[buckets_[symbol]].suffix = 0;
@@ -94,8 +91,8 @@ Index Occurrences::read_previous_words(Range stripe, Range opening, std::span<Cu
   Occurrence* const sorted = sorted_.data();
   const WordId* const ids = ids_.data();
   Index ngrams = 0;
-  for_each(stripe, progress_, [&](Index i) {
-    if (i + 2 * kAhead < stripe.end) __builtin_prefetch(ids + sorted[i + 2 * kAhead].start - 1);
+  const auto ask = [&](Index i) { prefetch(ids + std::max(sorted[i].start, 1u) - 1); };
+  for_each(stripe, progress_, ask, [&](Index i) {
     const bool first = sorted[i].suffix != kNoNode;
     Node word = kNoWord;
     if (!opening.contains(i)) [[likely]] {
@@ -115,11 +112,11 @@ void Occurrences::deal(Range stripe, Index node, std::span<Cursor> own,
   Occurrence* const dealt = dealt_.data();
   Count different = 0;
   --node;
-  for_each(stripe, progress_, [&](Index i) {
-    if (const Node ahead = sorted[std::min(i + kAhead, stripe.end - 1)].suffix & ~kFirst;
-        ahead != kNoWord) {
-      __builtin_prefetch(dealt + own[ahead].next, 1);
-    }
+  const auto ask = [&](Index i) {
+    if (const Node word = sorted[i].suffix & ~kFirst; word != kNoWord)
+      prefetch(dealt + own[word].next);
+  };
+  for_each(stripe, progress_, ask, [&](Index i) {
     const Node first = sorted[i].suffix / kFirst, word = sorted[i].suffix & ~kFirst;
     node += first;
     Node is_new = 1;

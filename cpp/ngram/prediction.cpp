@@ -98,8 +98,9 @@ std::vector<Candidate> top_k(const Trie& trie, const State& state, Index k) {
   require(k >= 1, "k must be at least 1, not ", k);
   Best best(std::min(k, trie.alphabet().size()));
   const auto has_longer_match = [&](int n, Symbol symbol) {
-    return n <= state.length && Search(state.suffixes[n - 1].family(), symbol, trie.per_symbol())
-                                    .finish(trie.level(n + 1));
+    if (n > state.length) return false;
+    const Level& longer = trie.level(n + 1);
+    return Search(longer, state.suffixes[n - 1].family(), symbol).finish(longer) >= 0;
   };
   for (int n = state.length + 1; n >= 2; --n) {
     const Level& level = trie.level(n);

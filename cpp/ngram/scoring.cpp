@@ -7,8 +7,6 @@
 namespace nextword::ngram {
 namespace {
 
-constexpr int kBlock = SearchBatch::kCapacity;
-
 // Scores a block of tokens one order at a time. A token's look-ups depend on each other, but those
 // of different tokens do not, so the memory system can work on many at once.
 class BlockScorer {
@@ -20,15 +18,10 @@ class BlockScorer {
     while (range.size() > 0) {
       // A block starts with the history of its first token; the text starts with a boundary.
       const Index first = std::max<Index>(range.begin - (trie_.order() - 1), -1);
-      const int size = static_cast<int>(std::min<Index>(kBlock, range.end - first));
-      for (int i = 0; i < size; ++i) {
-        symbols_[i] = trie_.alphabet().symbol(first + i < 0 ? kBoundary : ids[first + i]);
-      }
-      match(size);
+      const int size = static_cast<int>(std::min<Index>(kSlots, range.end - first));
+      match(ids.data(), first, size);
       const int skip = static_cast<int>(range.begin - first);
-      for (int i = skip; i < size; ++i) {
-        log_probs[first + i] = trie_.level(lengths_[i]).log_prob(nodes_[i]) + backoffs_[i];
-      }
+      for (int i = skip; i < size; ++i) log_probs[first + i] = *log_probs_[i] + backoffs_[i];
       if (lengths != nullptr) std::copy(lengths_ + skip, lengths_ + size, lengths + range.begin);
       range.begin = first + size;
     }
@@ -36,59 +29,50 @@ class BlockScorer {
 
  private:
   // For each token, finds the longest n-gram that ends there, and the back-offs of longer contexts.
-  void match(int size) {
+  void match(const WordId* ids, Index first, int size) {
     for (int i = 0; i < size; ++i) {
-      nodes_[i] = symbols_[i];
-      lengths_[i] = 1;
+      symbols_[i] = trie_.alphabet().symbol(first + i < 0 ? kBoundary : ids[first + i]);
       backoffs_[i] = 0;
-      matches_[i] = {symbols_[i], i};
     }
-    symbols_[size] = 0;
-    lengths_[size] = 0;
-    backoffs_[size] = 0;
-    int count = size;
-    for (int n = 2; n <= trie_.order() && count > 0; ++n) count = lengthen(n, count);
+    const Slots tokens(size);
+    Slots matches = tokens;
+    record(1, matches, [&](int token) { return symbols_[token]; });
+    for (int n = 2; n <= trie_.order() && matches.any(); ++n) {
+      const Level contexts = trie_.level(n - 1), level = trie_.level(n);
+      // An n-gram can be there only if its prefix and its suffix are.
+      const Slots with_prefix = matches.successors() & tokens, possible = with_prefix & matches;
+      possible.for_each([&](int token) {
+        batch_.start(token, level, contexts.children(nodes_[token - 1]), symbols_[token]);
+      });
+      matches = batch_.finish(level, possible);
+      (with_prefix ^ matches).for_each([&](int token) {
+        backoffs_[token] += contexts.backoff(nodes_[token - 1]);
+        prefetch(log_probs_[token]);
+      });
+      record(n, matches, [&](int token) { return batch_.node(token); });
+    }
   }
 
-  // From the `count` matches of order n - 1 to those of order n, whose number it returns.
-  int lengthen(int n, int count) {
-    const Level contexts = trie_.level(n - 1), level = trie_.level(n);
-    for (int m = 0; m < count; ++m) {
-      const auto [node, end] = matches_[m];
-      const int next = end + 1;
-      const Range family = contexts.children(node);
-      backoffs_[next] += contexts.backoff(node);
-      // An n-gram can be there only if its suffix is.
-      batch_.add(level, Search(family, symbols_[next], trie_.per_symbol()), next,
-                 (family.size() > 0) & (lengths_[next] == n - 1));
-    }
-    count = 0;
-    batch_.run(level, [&](int token, const Search& search) {
-      matches_[count] = {search.node(), token};
-      count += search.found();
+  // Notes the n-grams that matched, and asks for what will be read of each next.
+  template <typename NodeOf>
+  void record(int n, const Slots& matches, const NodeOf& node_of) {
+    const Level level = trie_.level(n);
+    matches.for_each([&](int token) {
+      const Index node = nodes_[token] = node_of(token);
+      log_probs_[token] = &level.log_prob(node);
+      lengths_[token] = n;
+      prefetch(level.has_children() ? static_cast<const void*>(level.context(node))
+                                    : log_probs_[token]);
     });
-    for (int m = 0; m < count; ++m) {
-      const auto [node, token] = matches_[m];
-      nodes_[token] = node;
-      lengths_[token] = static_cast<std::uint8_t>(n);
-      backoffs_[token] = 0;
-      if (level.has_children()) __builtin_prefetch(level.context(node));
-    }
-    return count;
   }
-
-  struct Match {
-    Index node;
-    int token;
-  };
 
   const Trie& trie_;
   SearchBatch batch_;
-  Match matches_[kBlock + 1];
-  Symbol symbols_[kBlock + 1];
-  Index nodes_[kBlock];
-  std::uint8_t lengths_[kBlock + 1];
-  float backoffs_[kBlock + 1];
+  Symbol symbols_[kSlots];
+  Index nodes_[kSlots];
+  const float* log_probs_[kSlots];
+  int lengths_[kSlots];
+  float backoffs_[kSlots];
 };
 
 }  // namespace

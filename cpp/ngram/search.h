@@ -8,73 +8,94 @@
 
 #include <algorithm>
 
+#include "base/prefetch.h"
+#include "kernels/lanes.h"
 #include "ngram/level.h"
 
 namespace nextword::ngram {
+
+// How many of the first `width` values of a window are below the key.
+inline int count_below(const std::uint32_t* window, int width, std::uint32_t key) {
+#if defined(__AVX512F__)
+  const auto inside = static_cast<__mmask16>((1u << width) - 1);
+  return std::popcount(_mm512_mask_cmplt_epu32_mask(inside, _mm512_loadu_si512(window),
+                                                    _mm512_set1_epi32(static_cast<int>(key))));
+#else
+  int below = 0;
+#pragma GCC unroll 0  // left as a loop, it is vectorised
+  for (int i = 0; i < kWindow; ++i) below += (i < width) & (window[i] < key);
+  return below;
+#endif
+}
 
 class Search {
  public:
   Search() = default;
 
-  // `per_symbol` is 1 / the size of the alphabet.
-  Search(Range family, Symbol symbol, float per_symbol)
-      : first_(family.begin),
+  Search(const Level& level, Range family, Symbol symbol)
+      : first_(level.symbols.data() + family.begin),
+        low_(0),
         high_(static_cast<int>(family.size())),
         symbol_(static_cast<int>(symbol)),
-        density_(high_ * per_symbol) {
-    aim(static_cast<int>(symbol_ * density_));
+        density_(static_cast<std::uint32_t>(high_ * level.per_symbol >> 31)) {
+    aim(0, symbol_);
   }
 
-  // Where the next look will be.
-  Index window() const { return first_ + at_; }
+  // The middle of the next window.
+  const std::uint32_t* likely() const { return first_ + at_ + width() / 2; }
 
-  void prefetch(const Level& level) const {
-    const std::uint32_t* window = level.symbols.data() + first_ + at_;
-    __builtin_prefetch(window);
-    __builtin_prefetch(window + std::clamp(high_ - at_ - 1, 0, kWindow - 1));
+  void prefetch() const {
+    nextword::prefetch(first_ + at_);
+    nextword::prefetch(first_ + at_ + kWindow - 1);
   }
 
-  // Looks at one window, and returns whether that settles it. It has no branch to mispredict.
-  bool look(const Level& level) {
-    const std::uint32_t* window = level.symbols.data() + first_ + at_;
-    const int width = std::min(kWindow, high_ - at_);
-    const std::uint32_t key = static_cast<std::uint32_t>(symbol_) << level.code_bits;
-    int below = 0;
-#pragma GCC unroll 0  // left as a loop, it becomes one vector comparison
-    for (int i = 0; i < kWindow; ++i) below += (i < width) & (window[i] < key);
+  struct Look {
+    const std::uint32_t* place;
+    bool found, settled;
+  };
 
-    const int place = std::min(below, std::max(width - 1, 0));
-    const int gap = symbol_ - static_cast<int>(window[place] >> level.code_bits);
-    found_ = (gap == 0) & (width > 0);
-    const bool further = (below == width) & (at_ + width < high_);
-    const bool nearer = (below == 0) & (at_ > low_) & !found_;
-    place_ = at_ + place;
-    low_ += -int{further} & (at_ + width - low_);
-    high_ += -int{nearer} & (at_ - high_);
-    aim(place_ + static_cast<int>(gap * density_));
-    return !(further | nearer);
+  // Looks at one window. It has no branch to mispredict.
+  Look look(int code_bits) const {
+    const int below = count_below(first_ + at_, width(), static_cast<Symbol>(symbol_) << code_bits);
+    const int place = at_ + below;
+    const auto there = static_cast<int>(first_[at_ + std::min(below, kWindow - 1)] >> code_bits);
+    const bool found = (below < width()) & (there == symbol_);
+    const bool at_an_edge = (below % kWindow == 0) & (place > low_) & (place < high_);
+    return {first_ + place, found, static_cast<bool>(found | !at_an_edge)};
   }
 
-  // Once it is settled.
-  bool found() const { return found_; }
-  Index node() const { return first_ + place_; }
+  // After a look that did not settle it, the symbol is to one side of the window.
+  void narrow(int code_bits) {
+    const int middle = at_ + kWindow / 2;
+    const int gap = symbol_ - static_cast<int>(first_[middle] >> code_bits);
+    const int beyond = -int{gap > 0};
+    low_ += beyond & (at_ + kWindow - low_);
+    high_ += ~beyond & (at_ - high_);
+    aim(middle, gap);
+  }
 
-  // Looks until it is settled, and returns found().
-  bool finish(const Level& level) {
-    while (!look(level)) {
+  // Looks until it is settled. Returns the node, or -1.
+  Index finish(const Level& level) {
+    for (;; narrow(level.code_bits)) {
+      const auto [place, found, settled] = look(level.code_bits);
+      if (settled) return found ? place - level.symbols.data() : -1;
     }
-    return found_;
   }
 
  private:
-  void aim(int guess) { at_ = std::max(low_, std::min(guess - kWindow / 2, high_ - kWindow)); }
+  int width() const { return std::min(kWindow, high_ - low_); }
 
-  Index first_;
-  int low_ = 0, high_;  // the symbol can only be in [low_, high_), counted from first_
-  int at_, place_ = 0;
+  // Centres the window `gap` symbols on from a known place.
+  void aim(int from, int gap) {
+    const int guess = from + static_cast<int>(Index{gap} * density_ >> 31);
+    at_ = std::max(low_, std::min(guess - kWindow / 2, high_ - kWindow));
+  }
+
+  const std::uint32_t* first_;
+  int low_, high_;  // the symbol can only be in [low_, high_), counted from first_
+  int at_;          // where the window starts
   int symbol_;
-  float density_;  // siblings per symbol
-  bool found_ = false;
+  std::uint32_t density_;  // siblings per symbol, times 2^31
 };
 
 }  // namespace nextword::ngram

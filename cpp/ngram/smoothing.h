@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/parallel.h"
+#include "base/prefetch.h"
 #include "ngram/counting.h"
 #include "ngram/estimation.h"
 
@@ -83,12 +84,10 @@ void Order::for_each_family(std::span<const Count> counts, const Smooth& smooth)
   const std::span<Context> contexts = ngrams.parents;
   std::vector<std::vector<float>> scratch(worker_count(settings.threads));
   parallel_families(contexts, settings.threads, [&](Range parents, int worker) {
-    // In a loop of their own, these scattered reads overlap.
     const Index first = contexts[parents.begin].first_child;
     std::vector<float>& gathered = scratch[worker];
     gathered.resize(contexts[parents.end].first_child - first);
-    for (Index i = 0; i < std::ssize(gathered); ++i)
-      gathered[i] = lower[ngrams.suffixes[first + i]];
+    gather(lower.data(), ngrams.suffixes.data() + first, std::ssize(gathered), gathered.data());
 
     for (Index parent = parents.begin; parent < parents.end; ++parent) {
       const auto [begin, end] = family(contexts, parent);

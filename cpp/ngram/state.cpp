@@ -15,22 +15,22 @@ Scored advance(const Trie& trie, const State& before, WordId word, State& after)
 
   // The searches are independent. Ask for all that they are likely to read before waiting for any.
   Search searches[kMaxOrder - 1];
-  if (trie.order() > 1) __builtin_prefetch(trie.level(1).context(symbol));
+  if (trie.order() > 1) prefetch(trie.level(1).context(symbol));
   for (int i = 0; i < before.length; ++i) {
     const Level& level = trie.level(i + 2);
-    searches[i] = Search(before.suffixes[i].family(), symbol, trie.per_symbol());
-    searches[i].prefetch(level);
-    const Index likely = searches[i].window() + std::min(before.suffixes[i].children, kWindow) / 2;
-    if (!level.quantised()) __builtin_prefetch(level.log_probs.data() + likely);
-    if (level.has_children()) __builtin_prefetch(level.context(likely));
+    searches[i] = Search(level, before.suffixes[i].family(), symbol);
+    searches[i].prefetch();
+    const Index likely = searches[i].likely() - level.symbols.data();
+    if (!level.quantised()) prefetch(level.log_probs.data() + likely);
+    if (level.has_children()) prefetch(level.context(likely));
   }
 
   Index nodes[kMaxOrder];
   nodes[0] = symbol;
   int matched = 1;
-  while (matched <= before.length && searches[matched - 1].finish(trie.level(matched + 1))) {
-    nodes[matched] = searches[matched - 1].node();
-    ++matched;
+  for (; matched <= before.length; ++matched) {
+    nodes[matched] = searches[matched - 1].finish(trie.level(matched + 1));
+    if (nodes[matched] < 0) break;
   }
   float backoff = 0;
   for (int i = matched - 1; i < before.length; ++i) backoff += before.suffixes[i].backoff;

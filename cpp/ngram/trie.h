@@ -21,7 +21,6 @@ class Trie {
   int order() const { return static_cast<int>(levels_.size()); }
   const Level& level(int n) const { return levels_[n - 1]; }
   const Alphabet& alphabet() const { return alphabet_; }
-  float per_symbol() const { return per_symbol_; }
 
   struct Unigrams {
     std::vector<double> probabilities;  // by id
@@ -34,7 +33,6 @@ class Trie {
  private:
   std::vector<Level> levels_;
   Alphabet alphabet_;
-  float per_symbol_;
   mutable std::once_flag unigrams_made_;
   mutable Unigrams unigrams_;
 };
