@@ -15,7 +15,7 @@ from bench import data, work_folder
 
 VERSION = "0.3.0"
 MAX_ORDER = 7
-PROGRAMS = ("lmplz", "build_binary", "kenlm_benchmark")
+PROGRAMS = ("lmplz", "build_binary", "query", "kenlm_benchmark")
 
 
 def program(name: str) -> Path:

@@ -1,0 +1,44 @@
+"""The texts and orders on which n-gram models are measured."""
+
+import dataclasses
+from pathlib import Path
+
+from bench import work_folder
+from bench.jobs import _kenlm
+
+
+@dataclasses.dataclass(frozen=True)
+class Shape:
+    name: str
+    corpus: str
+    order: int
+    characters: bool = False
+
+    def text(self, part: str) -> Path:
+        """The file of "train" or "test", which every side reads."""
+        words = _kenlm.text(f"{self.corpus}/{part}.txt")
+        if not self.characters:
+            return words
+        spelt = work_folder("characters") / words.name
+        if not spelt.exists():
+            lines = (" ".join("_".join(line.split())) for line in words.read_text().splitlines())
+            spelt.write_text("\n".join([*lines, ""]))
+        return spelt
+
+    def kenlm_commands(self, binary: Path) -> list[list[str]]:
+        """From the text to KenLM's probing table, by way of an ARPA file in the present folder."""
+        lmplz, build_binary = map(_kenlm.program, ["lmplz", "build_binary"])
+        options = ["-o", str(self.order), "-S", "1G", "-T", ".", "--discount_fallback"]
+        return [
+            [str(lmplz), *options, "--text", str(self.text("train")), "--arpa", "model.arpa"],
+            [str(build_binary), "model.arpa", str(binary)],
+        ]
+
+
+SHAPES = [
+    Shape("wiki-5", "wiki", 5),
+    Shape("wiki-3", "wiki", 3),
+    Shape("wiki-7", "wiki", 7),
+    Shape("ptb-5", "ptb", 5),
+    Shape("characters-6", "ptb", 6, characters=True),
+]
