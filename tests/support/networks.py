@@ -51,16 +51,17 @@ NETWORKS = {
         lambda k: [k.layers.LSTM(4, return_sequences=True), k.layers.LSTM(2, go_backwards=True)],
     ),
     "masked lstm": (IDS, lambda k: [masked(k), k.layers.LSTM(3)]),
+    "masked rnn": (IDS, lambda k: [masked(k), k.layers.Bidirectional(k.layers.SimpleRNN(3))]),
     "masked loss": (
         IDS,
-        lambda k: [masked(k), k.layers.SimpleRNN(3, return_sequences=True), k.layers.Dense(2)],
+        lambda k: [masked(k), k.layers.LSTM(3, return_sequences=True), k.layers.Dense(2)],
     ),
     "bidirectional": (IDS, lambda k: [masked(k), k.layers.Bidirectional(k.layers.LSTM(3))]),
     "bidirectional steps": (
         IDS,
         lambda k: [
             masked(k),
-            k.layers.Bidirectional(k.layers.SimpleRNN(3, return_sequences=True), "ave"),
+            k.layers.Bidirectional(k.layers.LSTM(3, return_sequences=True), "ave"),
         ],
     ),
 }

@@ -18,7 +18,7 @@ from nextword.lm.evaluation import Evaluation
 from nextword.lm.recurrent_network import Memory, RecurrentNetwork
 from nextword.lm.trainable import TrainableLM
 from nextword.nn.context import running
-from nextword.nn.training import BestWeights, Losses, require_finite, train_epoch
+from nextword.nn.training import BestWeights, Losses, diverged, require_finite, train_epoch
 from nextword.progress import Bar
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text
@@ -26,6 +26,7 @@ from nextword.text.corpus import as_corpus, require_words
 
 _DEFAULT_RATES = {"adamw": 0.004, "sgd": 10.0}
 _WARM_UP_STEPS = 100
+_HOPELESS = 10  # times the loss of guessing
 _SCORING_STREAMS = 64
 _SCORING_TOKENS = 2048
 
@@ -132,6 +133,8 @@ class RecurrentLM(TrainableLM):
                     losses = self._losses(network, corpus, width, random)
                     record = {"loss": train_epoch(losses, optimizer, rates, bar)}
                     require_finite(network.arrays().values())
+                    if record["loss"] > _HOPELESS * math.log(len(corpus.vocabulary)):
+                        raise diverged(f"the loss rose to {record['loss']:.3g}")
                     if held_out is not None:
                         scores, _ = self._score_with(network, held_out.ids, held_out.offsets, False)
                         record["valid_perplexity"] = Evaluation.of(held_out, scores).perplexity
@@ -253,6 +256,10 @@ class RecurrentLM(TrainableLM):
         probabilities = np.exp(self._log_distribution(state)).astype(np.float64)
         probabilities /= probabilities.sum()
         return probabilities
+
+    def get_weights(self) -> dict[str, Floats]:
+        """Copies of the weights, under the names that the model file gives them."""
+        return {name: array.copy() for name, array in self.start().network.arrays().items()}
 
     def info(self) -> dict[str, Any]:
         parameters = sum(array.size for array in self.start().network.arrays().values())

@@ -15,8 +15,8 @@ from nextword.nn.configurable import Configurable, look_up
 _EPSILON = 1e-7  # Keras keeps probabilities this far from 0 and 1
 
 
-def _log_clipped(probabilities: Tensor) -> Tensor:
-    return probabilities.maximum(_EPSILON).minimum(1 - _EPSILON).log()
+def _clipped(probabilities: Tensor) -> Tensor:
+    return probabilities.maximum(_EPSILON).minimum(1 - _EPSILON)
 
 
 class Loss(Configurable):
@@ -91,7 +91,7 @@ class _CrossEntropy(Loss):
     def _log_probabilities(self, predicted: Tensor, logits: bool) -> Tensor:
         if logits or self.from_logits:
             return predicted.log_softmax()
-        return _log_clipped(predicted / predicted.sum(-1, keepdims=True))
+        return _clipped(predicted / predicted.sum(-1, keepdims=True)).log()
 
     def _require_classes(self, shape: tuple[int, ...]) -> None:
         if shape[-1] < 2:
@@ -109,7 +109,8 @@ class BinaryCrossentropy(_CrossEntropy):
     def mean(self, y: Tensor, predicted: Tensor, logits: bool) -> Tensor:
         if logits or self.from_logits:
             return ops.binary_cross_entropy(predicted, y)
-        return -(y * _log_clipped(predicted) + (1 - y) * _log_clipped(1 - predicted)).mean()
+        p = _clipped(predicted)
+        return -(y * p.log() + (1 - y) * (1 - p).log()).mean()
 
 
 class CategoricalCrossentropy(_CrossEntropy):
@@ -142,7 +143,7 @@ class SparseCategoricalCrossentropy(_CrossEntropy):
 
     def mean(self, y: Ids, predicted: Tensor, logits: bool) -> Tensor:
         return ops.cross_entropy(
-            predicted if logits or self.from_logits else _log_clipped(predicted), y
+            predicted if logits or self.from_logits else _clipped(predicted).log(), y
         )
 
 
