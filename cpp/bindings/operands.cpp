@@ -1,8 +1,10 @@
 #include "bindings/operands.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/errors.h"
+#include "base/pool.h"
 
 namespace nextword::bindings {
 namespace {
@@ -16,7 +18,16 @@ std::string text(py::handle value) { return py::str(value); }
 
 py::array no_array() { return py::reinterpret_steal<py::array>(py::handle()); }
 
+// Large arrays borrow from the pool. Fresh memory would cost more in page faults than most
+// kernels take, and NumPy's is not aligned to a cache line.
 py::array new_array(const py::dtype& type, Extents shape) {
+  constexpr double kPooledBytes = 64 << 10, kTooManyBytes = 1e15;
+  const double bytes = std::accumulate(shape.begin(), shape.end(), 1.0 * type.itemsize(), std::multiplies());
+  if (bytes >= kPooledBytes && bytes < kTooManyBytes) {
+    auto block = std::make_unique<Pooled<char>>(static_cast<Index>(bytes));
+    const py::capsule owner(block.get(), [](void* p) { delete static_cast<Pooled<char>*>(p); });
+    return py::array(type, shape, block.release()->data(), owner);
+  }
   const Api& api = Api::get();
   PyObject* array = api.PyArray_NewFromDescr_(api.PyArray_Type_, type.inc_ref().ptr(),
                                               static_cast<int>(shape.size()), shape.data(), nullptr,

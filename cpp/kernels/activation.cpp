@@ -10,7 +10,7 @@ namespace {
 template <typename T, typename Function, typename... Inputs>
 void map(Index size, int threads, const Function& function, T* out, const Inputs*... inputs) {
   parallel_for(size, kActivationGrain, threads, [&](Index begin, Index end) {
-    for_lanes<T>(end - begin, [=](Index i, int n) {
+    for_aligned_lanes(out + begin, end - begin, [=](Index i, int n) {
       store(out + begin + i, function(load(inputs + begin + i, n)...), n);
     });
   });

@@ -21,20 +21,30 @@ template <typename V, typename Function>
   return load(lanes.data());
 }
 
-// x * 2^n, for whole n up to twice the exponent's range.
+// AVX-512 looks up a table of sixteen in one instruction, so there n is rounded to sixteenths.
+inline constexpr int kExpSteps = simd::kBytes == 64 ? 16 : 1;
+
+// x * 2^n, for n in steps of 1 / kExpSteps. The lowest bits of `rounded` count those steps.
 template <typename V>
-inline V scale_by_power_of_two(V x, V n) {
+inline V scale_by_power_of_two(V x, V n, [[maybe_unused]] V rounded) {
   using T = std::remove_cvref_t<decltype(x[0])>;
 #if defined(__AVX512F__)
+  alignas(64) static constexpr auto kRoots = [] {
+    std::array<T, kExpSteps> roots{};
+    long double power = 1;
+    for (T& root : roots) root = T(power), power *= 1.044273782427413840321966L;  // 2^(1/16)
+    return roots;
+  }();
+  const auto steps = std::bit_cast<__m512i>(rounded);
   if constexpr (sizeof(T) == 4) {
-    return _mm512_scalef_ps(x, n);
+    return _mm512_scalef_ps(x * _mm512_permutexvar_ps(steps, load(&kRoots[0])), n);
   } else {
-    return _mm512_scalef_pd(x, n);
+    return _mm512_scalef_pd(x * _mm512_permutex2var_pd(load(&kRoots[0]), steps, load(&kRoots[8])), n);
   }
 #else
   using Limits = std::numeric_limits<T>;
-  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> >;
-  // Adding this leaves the sum of two biased exponents in the lowest bits.
+  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  // Two factors, since 2^n alone may be out of range. This sum ends in their biased exponents' sum.
   constexpr T kBiases = 1 / Limits::epsilon() + 2 * (Limits::max_exponent - 1);
   const Bits both = std::bit_cast<Bits>(n + kBiases), half = both >> 1;
   return x * std::bit_cast<V>(half << (Limits::digits - 1)) *
@@ -42,29 +52,30 @@ inline V scale_by_power_of_two(V x, V n) {
 #endif
 }
 
-// e^x = 2^n e^r, where r = x - n log 2 is small enough for a short Taylor series. Within an ulp
-// or so, like Eigen's, in fewer instructions.
+// e^x = 2^n e^r, where r = x - n log 2 is small enough for a short Taylor series. It is within
+// two ulps, and takes fewer instructions than Eigen's.
 template <typename V>
 inline V exp(V x) {
   using T = std::remove_cvref_t<decltype(x[0])>;
   constexpr bool kSingle = sizeof(T) == 4;
+  constexpr int kDegree = kExpSteps > 1 ? (kSingle ? 3 : 7) : (kSingle ? 7 : 13);
   constexpr auto kSeries = [] {
-    std::array<T, kSingle ? 8 : 14> terms{};
+    std::array<T, kDegree + 1> terms{};
     double factorial = 1;
-    for (std::size_t i = 0; i < terms.size(); factorial *= ++i) terms[i] = T(1 / factorial);
+    for (int i = 0; i <= kDegree; factorial *= ++i) terms[i] = T(1 / factorial);
     return terms;
   }();
-  // The first part of log 2 is so short that its product with n is exact.
+  // The first part of log 2 is so short that it adds no rounding error to r.
   constexpr T kLog2High = 0.693145751953125, kLog2Low = 1.42860682030941723212e-6;
-  constexpr T kRounder = 1.5 / std::numeric_limits<T>::epsilon();
+  constexpr T kRounder = 1.5 / std::numeric_limits<T>::epsilon() / kExpSteps;
   const V limit = broadcast<T>(kSingle ? 110 : 760);  // the result is 0 or infinite by here
   x = maximum(-limit, minimum(limit, x));             // NaN stays NaN
-  const V n = (x * std::numbers::log2e_v<T> + kRounder) - kRounder;
+  const V rounded = x * std::numbers::log2e_v<T> + kRounder, n = rounded - kRounder;
   const V r = x - n * kLog2High - n * kLog2Low;
-  V series = broadcast(kSeries.back());
+  V series = broadcast(kSeries[kDegree]);
 #pragma GCC unroll 16
-  for (int i = kSeries.size() - 2; i >= 0; --i) series = series * r + kSeries[i];
-  return scale_by_power_of_two(series, n);
+  for (int i = kDegree - 1; i >= 0; --i) series = series * r + kSeries[i];
+  return scale_by_power_of_two(series, n, rounded);
 }
 
 template <typename V>

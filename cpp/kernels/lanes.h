@@ -80,6 +80,15 @@ template <typename T, typename Body>
   if (i < size) body(i, static_cast<int>(size - i));
 }
 
+// The same, with a short first call if that aligns `array + i` in the others. A vector that
+// straddles two cache lines costs twice as much to load, and more to store.
+template <typename T, typename Body>
+[[gnu::flatten]] inline void for_aligned_lanes(const T* array, Index size, const Body& body) {
+  const int lead = size < 8 * kLanes<T> ? 0 : -reinterpret_cast<std::uintptr_t>(array) % simd::kBytes / sizeof(T);
+  if (lead > 0) body(0, lead);
+  for_lanes<T>(size - lead, [&](Index i, int count) { body(lead + i, count); });
+}
+
 // These two give `b` if either is NaN. With a constant operand, GCC would compare and blend.
 template <typename V>
 inline V maximum(V a, V b) {

@@ -17,11 +17,14 @@ template <typename T, int kRows, int kCols>
 void dot_tile(Input<T> a, Input<T> bt, Matrix<T> c, Input<T> start) {
   Vector<T> sums[kRows][kCols] = {};
   for_lanes<T>(a.cols, [&](Index k, int n) {
+    Vector<T> right[kCols];
+#pragma GCC unroll 4
+    for (int j = 0; j < kCols; ++j) right[j] = load(bt.row(j) + k, n);
 #pragma GCC unroll 4
     for (int i = 0; i < kRows; ++i) {
       const Vector<T> left = load(a.row(i) + k, n);
 #pragma GCC unroll 4
-      for (int j = 0; j < kCols; ++j) sums[i][j] += left * load(bt.row(j) + k, n);
+      for (int j = 0; j < kCols; ++j) sums[i][j] += left * right[j];
     }
   });
 #pragma GCC unroll 4
@@ -42,12 +45,14 @@ void multiply_thin(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
     copy<T>(bt, {contiguous.data(), bt.rows, bt.cols});
     bt = {contiguous.data(), bt.rows, bt.cols};
   }
+  constexpr int kCols = simd::kRegisters / 8;
   const auto rows = [&]<int kRows>(Index i) {
-    const auto tile = [&]<int kCols>(Index j) {
-      dot_tile<T, kRows, kCols>(a.row_range(i, kRows), bt.row_range(j, kCols),
-                                c.block(i, j, kRows, kCols), start.block(i, j, kRows, kCols));
+    const auto tile = [&]<int kWidth>(Index j) {
+      dot_tile<T, kRows, kWidth>(a.row_range(i, kRows), bt.row_range(j, kWidth),
+                                 c.block(i, j, kRows, kWidth), start.block(i, j, kRows, kWidth));
     };
     Index j = 0;
+    for (; j + kCols <= c.cols; j += kCols) tile.template operator()<kCols>(j);
     for (; j + 2 <= c.cols; j += 2) tile.template operator()<2>(j);
     if (j < c.cols) tile.template operator()<1>(j);
   };
@@ -56,13 +61,57 @@ void multiply_thin(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   for (; i < c.rows; ++i) rows.template operator()<1>(i);
 }
 
+// c = start + a * b for a few rows of each, in the micro-kernel's order of multiply-adds.
+template <typename T, int kRows, int kDepth>
+void add_scaled_rows(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  Vector<T> left[kRows][kDepth];
+  for (int i = 0; i < kRows; ++i) {
+    for (int k = 0; k < kDepth; ++k) left[i][k] = broadcast(a(i, k));
+  }
+  for_aligned_lanes(b.data, c.cols, [&](Index j, int n) {
+    Vector<T> right[kDepth];
+#pragma GCC unroll 8
+    for (int k = 0; k < kDepth; ++k) right[k] = load(b.row(k) + j, n);
+#pragma GCC unroll 4
+    for (int i = 0; i < kRows; ++i) {
+      Vector<T> sum = start.data ? load(start.row(i) + j, n) : Vector<T>{};
+#pragma GCC unroll 8
+      for (int k = 0; k < kDepth; ++k) sum += left[i][k] * right[k];
+      store(c.row(i) + j, sum, n);
+    }
+  });
+}
+
+// A few rows use b once, so they take it in its own order, as prefetchers expect.
+template <typename T, int kRows = kThin>
+void multiply_streaming(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  if constexpr (kRows > 1) {
+    if (c.rows < kRows) return multiply_streaming<T, kRows - 1>(a, b, c, start);
+  }
+  // The sums stay out of c, where threads would share cache lines, and line up with b's vectors.
+  const Index pitch = round_up(c.cols, kLanes<T>) + kLanes<T>;
+  const Pooled<T> storage(kRows * pitch);
+  const Index lead = reinterpret_cast<std::uintptr_t>(b.data) % simd::kBytes / sizeof(T);
+  const Matrix<T> sums(storage.data() + lead, kRows, c.cols, pitch);
+  constexpr int kDepth = kRows <= 2 ? 8 : 4;
+  Index k = 0;
+  for (; k + kDepth <= a.cols; k += kDepth, start = sums) {
+    add_scaled_rows<T, kRows, kDepth>(a.col_range(k, kDepth), b.row_range(k, kDepth), sums, start);
+  }
+  for (; k < a.cols; ++k, start = sums) {
+    add_scaled_rows<T, kRows, 1>(a.col_range(k, 1), b.row_range(k, 1), sums, start);
+  }
+  copy<T>(sums, c);
+}
+
 // Takes b a block at a time, each small enough to stay in cache while all of a goes by.
 template <typename T>
 void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   constexpr Index kWidth = Panels<T>::kWidth;
-  // A few rows use b once, so they take it in its own order, as prefetchers expect.
-  const bool streaming = c.rows <= kThin && b.col_stride == 1;
-  const Index depth = even_block(a.cols, streaming ? 16 : kMaxDepth);
+  if (c.rows <= kThin && b.col_stride == 1 && c.cols > kWidth) {
+    return multiply_streaming<T>(a, b, c, start);
+  }
+  const Index depth = even_block(a.cols, kMaxDepth);
   const Index most_cols = cache_budget_bytes() / (depth * sizeof(T)) / kWidth * kWidth;
   const Index width = even_block(c.cols, std::max(most_cols, kWidth), kWidth);
   for (Index j = 0; j < c.cols; j += width) {
@@ -118,7 +167,9 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
   if (c.rows == 0 || c.cols == 0) return;
   if (a.cols == 0) return copy<T>(start, c);
 
-  const bool thin_cols = c.cols <= kThin && a.cols > kThin, thin_rows = c.rows <= kThin;
+  const bool thin_cols = c.cols <= kThin && a.cols > kThin, 
+    // Over a great depth, dot products beat transposing b for a few more rows than that.
+    thin_rows = c.rows <= (a.col_stride == 1 && a.cols >= 256 ? 4 * kThin : kThin);
   const Index work = product_work(c.rows, c.cols, a.cols);
   const Index workers = std::clamp<Index>(work / kProductGrain, 1, worker_count(threads));
   const Index vectors = ceil_div(c.cols, kLanes<T>);

@@ -13,7 +13,7 @@ template <typename T>
 void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start = {});
 
 // Multiply-adds that are worth a thread: a few microseconds' work.
-inline constexpr Index kProductGrain = 1 << 19;
+inline constexpr Index kProductGrain = 3 << 17;
 
 // A product's multiply-adds. Thin ones wait on memory, so they count as if they were wider.
 constexpr Index product_work(Index rows, Index cols, Index depth) {

@@ -119,7 +119,7 @@ template <typename T>
 void Panels<T>::multiply(Matrix<const T> a, Matrix<T> c, Matrix<const T> start) const {
   if (a.cols == 0) return copy<T>(start, c);
   const Index max_depth = even_block(a.cols, kMaxDepth);
-  const Index strip_rows = c.rows < 2 * kStripRows ? c.rows : kStripRows;
+  const Index strip_rows = c.rows < 4 * kStripRows ? c.rows : kStripRows;
   // A transposed `a` has a cache line for each step of depth, and those may all share a few sets.
   const bool gather = a.col_stride != 1 && c.cols > kWidth;
   const Pooled<T> gathered = gather ? Pooled<T>(strip_rows * max_depth) : Pooled<T>();

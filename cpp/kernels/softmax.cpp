@@ -29,19 +29,19 @@ T row_maximum(const T* x, Index size) {
   return reduce(top, [](V a, V b) { return maximum(a, b); });
 }
 
-// Returns sum(exp(x - shift)), and keeps the terms in `terms` unless that is null. Meanwhile it
-// fetches the next row, `ahead` elements on, because memory would idle during the arithmetic.
-template <typename T>
-T sum_exponentials(const T* x, Index size, T shift, T* terms, Index ahead) {
+// Returns sum(exp(x - shift)), and with kKeep writes the terms to y. Memory would idle during the
+// arithmetic, so meanwhile it fetches what the next stages will use.
+template <bool kKeep, typename T>
+T sum_exponentials(const T* x, Index size, T shift, T* y, const T* next_x) {
   constexpr Index kBlock = 128 * kLanes<T>;  // summing by blocks keeps long rows accurate
   double total = 0;
   for (Index at = 0; at < size; at += kBlock) {
     Vector<T> sum{};
     for_lanes<T>(std::min(kBlock, size - at), [&](Index j, int n) {
-      __builtin_prefetch(x + at + j + ahead, 0, 2);
       const Vector<T> term = exp(load(x + at + j, n) - shift);
-      if (terms != nullptr) store(terms + at + j, term, n);
       sum += n == kLanes<T> ? term : keep_first(term, n, T{0});
+      __builtin_prefetch(next_x + at + j);
+      kKeep ? store(y + at + j, term, n) : __builtin_prefetch(y + at + j);
     });
     total += sum_lanes(sum);
   }
@@ -50,7 +50,7 @@ T sum_exponentials(const T* x, Index size, T shift, T* terms, Index ahead) {
 
 template <typename T>
 void scale_row(T* y, Index size, T factor) {
-  for_lanes<T>(size, [=](Index j, int n) { store(y + j, load(y + j, n) * factor, n); });
+  for_aligned_lanes(y, size, [=](Index j, int n) { store(y + j, load(y + j, n) * factor, n); });
 }
 
 // A few rows go through each stage together: a stage waits on the one before it, and short rows
@@ -71,11 +71,13 @@ struct Rows {
     for (Index i = 0; i < x.rows; ++i) shifts[i] = std::isfinite(shifts[i]) ? shifts[i] : 0;
   }
 
-  Vector<T> sums(Matrix<T> terms) const {
+  // `y` holds the results' rows, or has no data.
+  template <bool kKeep>
+  Vector<T> sums(Matrix<T> y) const {
     Vector<T> result = broadcast<T>(1);
     for (int i = 0; i < x.rows; ++i) {
-      const T sum = sum_exponentials(x.row(i), x.cols, shifts[i], terms.row_range(i, 1).data,
-                                     x.rows * x.row_stride);
+      T* const out = y.data != nullptr ? y.row(i) : const_cast<T*>(x.row(i));
+      const T sum = sum_exponentials<kKeep>(x.row(i), x.cols, shifts[i], out, x.row(i + x.rows));
       result = lane_numbers<T>() == i ? broadcast(sum) : result;
     }
     return result;
@@ -102,7 +104,7 @@ void for_rows(Matrix<const T> x, int threads, const Body& body) {
 template <typename T>
 void softmax(Input<T> x, Matrix<T> y, int threads) {
   for_rows(x, threads, [&](Index first, Rows<T>& rows) {
-    const Vector<T> factors = 1 / rows.sums(y.row_range(first, rows.x.rows));
+    const Vector<T> factors = 1 / rows.template sums<true>(y.row_range(first, rows.x.rows));
     for (Index i = 0; i < rows.x.rows; ++i) scale_row(y.row(first + i), x.cols, factors[i]);
   });
 }
@@ -111,11 +113,11 @@ template <typename T>
 void log_softmax(Input<T> x, Matrix<T> y, int threads) {
   for_rows(x, threads, [&](Index first, Rows<T>& rows) {
     rows.drop_infinite_shifts();
-    const Vector<T> log_sums = log(rows.sums({}));
+    const Vector<T> log_sums = log(rows.template sums<false>(y.row_range(first, rows.x.rows)));
     for (Index i = 0; i < rows.x.rows; ++i) {
       const T *row = rows.x.row(i), shift = rows.shifts[i], log_sum = log_sums[i];
       T* out = y.row(first + i);
-      for_lanes<T>(x.cols,
+      for_aligned_lanes(out, x.cols,
                    [=](Index j, int n) { store(out + j, load(row + j, n) - shift - log_sum, n); });
     }
   });
@@ -129,7 +131,7 @@ void cross_entropy_rows(Input<T> logits, Matrix<const Id> targets, Matrix<T> los
     if (gradient.data == nullptr) rows.drop_infinite_shifts();
     T chosen[kLanes<T>];
     for (Index i = 0; i < count; ++i) chosen[i] = rows.x(i, targets(first + i, 0)) - rows.shifts[i];
-    const Vector<T> sums = rows.sums(gradient.row_range(first, count));
+    const Vector<T> sums = gradient.data == nullptr ? rows.template sums<false>({}) : rows.template sums<true>(gradient.row_range(first, count));
     if (losses.data != nullptr) {
       const Vector<T> log_sums = log(sums);
       for (Index i = 0; i < count; ++i) losses(first + i, 0) = log_sums[i] - chosen[i];
