@@ -23,7 +23,10 @@ double multiply_add(long rounds, float* sink) {
   return operations;
 }
 
-void copy(const Vector* source, Vector* target, long bytes) {
+// Negating keeps the compiler from calling memcpy.
+void copy(const Vector* source, Vector* target, long bytes, int repeats) {
+  while (repeats-- > 0) {
 #pragma omp parallel for
-  for (long i = 0; i < bytes / (long)sizeof(Vector); ++i) target[i] = -source[i];
+    for (long i = 0; i < bytes / (long)sizeof(Vector); ++i) target[i] = -source[i];
+  }
 }

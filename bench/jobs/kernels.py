@@ -65,18 +65,19 @@ def limit(trial: Trial, works: list[Work]) -> None:
     spin = partial(machine.multiply_add, ctypes.c_long(10**6), (ctypes.c_float * 64)(0.5))
     peak = spin() / seconds_per_call(spin)
 
-    def copy(x: Any) -> None:
-        y = np.empty_like(x)
-        machine.copy(x.ctypes, y.ctypes, ctypes.c_long(x.nbytes))
+    def copies_per_second(x: Any) -> float:
+        room, repeats = np.empty(x.nbytes + 64, np.uint8), 10
+        aligned = room[-room.ctypes.data % 64 :]
+        copy = partial(machine.copy, x.ctypes, aligned.ctypes, ctypes.c_long(x.nbytes), repeats)
+        return repeats / seconds_per_call(copy)
 
     for work in works:
         if work.kernel.startswith("lstm"):
             products = 6 if work.kernel == "lstm_backward" else 2
             operations = products * 2 * math.prod(work.size) * 4 * work.size[-1]
             trial.rate(peak / operations / (1 + (work.dtype == "float64")), "calls/s", work.label)
-        elif work.size == LARGE and work.kernel not in ("cross_entropy", "top_k"):
-            seconds = seconds_per_call(partial(copy, work.arguments()[0]))
-            trial.rate(1 / seconds, "calls/s", work.label)
+        elif work.kernel in ("sigmoid", "tanh") and work.size != SMALL:
+            trial.rate(copies_per_second(work.arguments()[0]), "calls/s", work.label)
 
 
 SMALL, MIDDLE, LARGE = (32, 64), (128, 1000), (700, 10_000)
@@ -99,7 +100,7 @@ def case(name: str, *works: Work) -> Case:
     ]
     if name in ("elementwise", "softmax"):
         sides.append(side("SciPy", peers.scipy, target=2, packages=["scipy"]))
-    if name != "top_k":
+    if name in ("elementwise", "lstm"):
         sides.append(Side("the limit", partial(limit, works=list(works)), target=0.8))
     return Case(name, sides)
 
@@ -109,12 +110,12 @@ JOB = Job(
     """
     One call from Python on all cores, in float32 unless noted, each allocating its result.
     PyTorch is given tensors. NumPy's rows, except tanh, are the usual few lines of array code.
-    An LSTM's size is steps x batch x units, with as many inputs as units, and `lstm_backward` and
-    `cross_entropy_backward` include the forward pass on every side.
+    An LSTM's size is steps x batch x units, with as many inputs as units. The backward rows go
+    from the arguments to their gradients, so they include whatever forward work that takes.
 
     A kernel should be twice as fast as every peer **or** reach 0.8 of the limit. For an LSTM the
-    limit is its products' arithmetic at the rate of a loop of multiply-adds in registers. For a
-    large array it is a copy into a new array on all cores.
+    limit is its products' arithmetic at the rate of a loop of multiply-adds in registers. For an
+    elementwise function it is a C loop that copies the array on all cores.
     """,
     [
         case("elementwise", *on_matrices("sigmoid", "tanh")),
