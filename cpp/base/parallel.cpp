@@ -27,8 +27,12 @@ const int fork_handler = pthread_atfork(nullptr, nullptr, [] { in_forked_child =
 // Arithmetic on denormals is up to a hundred times slower, and decaying gradients produce them.
 class FlushDenormals {
  public:
-  FlushDenormals() : saved_(read()) { write(saved_ | kFlags); }
-  ~FlushDenormals() { write(saved_); }
+  FlushDenormals() : saved_(read()) {
+    if (~saved_ & kFlags) write(saved_ | kFlags);
+  }
+  ~FlushDenormals() {
+    if (~saved_ & kFlags) write(saved_);
+  }
 
  private:
 #if defined(__x86_64__)

@@ -22,7 +22,8 @@ py::array no_array() { return py::reinterpret_steal<py::array>(py::handle()); }
 // kernels take, and NumPy's is not aligned to a cache line.
 py::array new_array(const py::dtype& type, Extents shape) {
   constexpr double kPooledBytes = 64 << 10, kTooManyBytes = 1e15;
-  const double bytes = std::accumulate(shape.begin(), shape.end(), 1.0 * type.itemsize(), std::multiplies());
+  const double bytes =
+      std::accumulate(shape.begin(), shape.end(), 1.0 * type.itemsize(), std::multiplies());
   if (bytes >= kPooledBytes && bytes < kTooManyBytes) {
     auto block = std::make_unique<Pooled<char>>(static_cast<Index>(bytes));
     const py::capsule owner(block.get(), [](void* p) { delete static_cast<Pooled<char>*>(p); });

@@ -39,11 +39,12 @@ inline V scale_by_power_of_two(V x, V n, [[maybe_unused]] V rounded) {
   if constexpr (sizeof(T) == 4) {
     return _mm512_scalef_ps(x * _mm512_permutexvar_ps(steps, load(&kRoots[0])), n);
   } else {
-    return _mm512_scalef_pd(x * _mm512_permutex2var_pd(load(&kRoots[0]), steps, load(&kRoots[8])), n);
+    return _mm512_scalef_pd(x * _mm512_permutex2var_pd(load(&kRoots[0]), steps, load(&kRoots[8])),
+                            n);
   }
 #else
   using Limits = std::numeric_limits<T>;
-  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> >;
   // Two factors, since 2^n alone may be out of range. This sum ends in their biased exponents' sum.
   constexpr T kBiases = 1 / Limits::epsilon() + 2 * (Limits::max_exponent - 1);
   const Bits both = std::bit_cast<Bits>(n + kBiases), half = both >> 1;

@@ -84,7 +84,9 @@ template <typename T, typename Body>
 // straddles two cache lines costs twice as much to load, and more to store.
 template <typename T, typename Body>
 [[gnu::flatten]] inline void for_aligned_lanes(const T* array, Index size, const Body& body) {
-  const int lead = size < 8 * kLanes<T> ? 0 : -reinterpret_cast<std::uintptr_t>(array) % simd::kBytes / sizeof(T);
+  const int lead = size < 8 * kLanes<T>
+                       ? 0
+                       : -reinterpret_cast<std::uintptr_t>(array) % simd::kBytes / sizeof(T);
   if (lead > 0) body(0, lead);
   for_lanes<T>(size - lead, [&](Index i, int count) { body(lead + i, count); });
 }

@@ -61,9 +61,9 @@ void multiply_thin(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   for (; i < c.rows; ++i) rows.template operator()<1>(i);
 }
 
-// c = start + a * b for a few rows of each, in the micro-kernel's order of multiply-adds.
+// c += a * b for a few rows of each, in the micro-kernel's order of multiply-adds.
 template <typename T, int kRows, int kDepth>
-void add_scaled_rows(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+void add_scaled_rows(Input<T> a, Input<T> b, Matrix<T> c) {
   Vector<T> left[kRows][kDepth];
   for (int i = 0; i < kRows; ++i) {
     for (int k = 0; k < kDepth; ++k) left[i][k] = broadcast(a(i, k));
@@ -74,7 +74,7 @@ void add_scaled_rows(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
     for (int k = 0; k < kDepth; ++k) right[k] = load(b.row(k) + j, n);
 #pragma GCC unroll 4
     for (int i = 0; i < kRows; ++i) {
-      Vector<T> sum = start.data ? load(start.row(i) + j, n) : Vector<T>{};
+      Vector<T> sum = load(c.row(i) + j, n);
 #pragma GCC unroll 8
       for (int k = 0; k < kDepth; ++k) sum += left[i][k] * right[k];
       store(c.row(i) + j, sum, n);
@@ -93,13 +93,14 @@ void multiply_streaming(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   const Pooled<T> storage(kRows * pitch);
   const Index lead = reinterpret_cast<std::uintptr_t>(b.data) % simd::kBytes / sizeof(T);
   const Matrix<T> sums(storage.data() + lead, kRows, c.cols, pitch);
+  copy<T>(start, sums);
   constexpr int kDepth = kRows <= 2 ? 8 : 4;
   Index k = 0;
-  for (; k + kDepth <= a.cols; k += kDepth, start = sums) {
-    add_scaled_rows<T, kRows, kDepth>(a.col_range(k, kDepth), b.row_range(k, kDepth), sums, start);
+  for (; k + kDepth <= a.cols; k += kDepth) {
+    add_scaled_rows<T, kRows, kDepth>(a.col_range(k, kDepth), b.row_range(k, kDepth), sums);
   }
-  for (; k < a.cols; ++k, start = sums) {
-    add_scaled_rows<T, kRows, 1>(a.col_range(k, 1), b.row_range(k, 1), sums, start);
+  for (; k < a.cols; ++k) {
+    add_scaled_rows<T, kRows, 1>(a.col_range(k, 1), b.row_range(k, 1), sums);
   }
   copy<T>(sums, c);
 }
@@ -108,7 +109,7 @@ void multiply_streaming(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
 template <typename T>
 void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   constexpr Index kWidth = Panels<T>::kWidth;
-  if (c.rows <= kThin && b.col_stride == 1 && c.cols > kWidth) {
+  if (c.rows <= kThin && b.col_stride == 1 && c.cols > 2 * kWidth) {
     return multiply_streaming<T>(a, b, c, start);
   }
   const Index depth = even_block(a.cols, kMaxDepth);
@@ -124,20 +125,40 @@ void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   }
 }
 
+enum class Method { kBlocks, kBlocksTransposed, kDots, kDotsTransposed };
+
+// Chosen for the whole product, so that the threads' parts agree. With a row-major b of more than
+// kThin columns it is always kBlocks, which is what keeps rows independent.
 template <typename T>
-void multiply(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start, bool thin_cols, bool thin_rows) {
-  if (thin_cols && a.col_stride == 1) {
-    multiply_thin<T>(a, b, c, start);
-  } else if (thin_rows && b.row_stride == 1 && b.col_stride != 1) {
-    multiply_thin<T>(b.transposed(), a.transposed(), c.transposed(), start.transposed());
-  } else if (thin_cols && a.row_stride == 1) {
-    const Pooled<T> storage(c.rows * c.cols);
-    const Matrix<T> ct(storage.data(), c.cols, c.rows);
-    copy<T>(start.transposed(), ct);
-    multiply_blocks<T>(b.transposed(), a.transposed(), ct, ct);
-    copy<T>(ct.transposed(), c);
-  } else {
-    multiply_blocks<T>(a, b, c, start);
+Method method_for(Input<T> a, Input<T> b) {
+  const Index rows = a.rows, depth = a.cols, cols = b.cols;
+  const bool deep = depth >= 16 * kLanes<T>, b_by_columns = b.row_stride == 1 && b.col_stride != 1;
+  // Over a great depth, dot products beat half-empty vectors, and transposing b for a few rows.
+  const bool thin_cols = cols <= (deep && b_by_columns ? 2 * kThin : kThin) && depth > kThin;
+  const bool thin_rows = rows <= (deep && a.col_stride == 1 ? 4 * kThin : kThin);
+  if (thin_cols && a.col_stride == 1) return Method::kDots;
+  if (thin_rows && b_by_columns) return Method::kDotsTransposed;
+  const bool full_vectors = round_up(rows, kLanes<T>) * cols <= rows * round_up(cols, kLanes<T>);
+  const bool cheaper_to_turn_c = b_by_columns && full_vectors && 2 * rows <= depth;
+  return a.row_stride == 1 && (thin_cols || cheaper_to_turn_c) ? Method::kBlocksTransposed
+                                                               : Method::kBlocks;
+}
+
+template <typename T>
+void multiply(Method method, Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  switch (method) {
+    case Method::kBlocks:
+      return multiply_blocks<T>(a, b, c, start);
+    case Method::kDots:
+      return multiply_thin<T>(a, b, c, start);
+    case Method::kDotsTransposed:
+      return multiply_thin<T>(b.transposed(), a.transposed(), c.transposed(), start.transposed());
+    case Method::kBlocksTransposed:
+      const Pooled<T> storage(c.rows * c.cols);
+      const Matrix<T> ct(storage.data(), c.cols, c.rows);
+      if (start.data != nullptr) copy<T>(start.transposed(), ct);
+      multiply_blocks<T>(b.transposed(), a.transposed(), ct, start.data ? ct : Matrix<T>());
+      return copy<T>(ct.transposed(), c);
   }
 }
 
@@ -167,9 +188,7 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
   if (c.rows == 0 || c.cols == 0) return;
   if (a.cols == 0) return copy<T>(start, c);
 
-  const bool thin_cols = c.cols <= kThin && a.cols > kThin, 
-    // Over a great depth, dot products beat transposing b for a few more rows than that.
-    thin_rows = c.rows <= (a.col_stride == 1 && a.cols >= 256 ? 4 * kThin : kThin);
+  const Method method = method_for<T>(a, b);
   const Index work = product_work(c.rows, c.cols, a.cols);
   const Index workers = std::clamp<Index>(work / kProductGrain, 1, worker_count(threads));
   const Index vectors = ceil_div(c.cols, kLanes<T>);
@@ -180,8 +199,8 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
       const Index i = c.rows * y / down, rows = c.rows * (y + 1) / down - i;
       const Index j = vectors * x / across * kLanes<T>;
       const Index cols = std::min(vectors * (x + 1) / across * kLanes<T>, c.cols) - j;
-      multiply<T>(a.row_range(i, rows), b.col_range(j, cols), c.block(i, j, rows, cols),
-                  start.block(i, j, rows, cols), thin_cols, thin_rows);
+      multiply<T>(method, a.row_range(i, rows), b.col_range(j, cols), c.block(i, j, rows, cols),
+                  start.block(i, j, rows, cols));
     }
   });
 }

@@ -48,7 +48,10 @@ void with_contiguous_rows(Matrix<const T> x, Matrix<T> y, const Kernel& kernel) 
     const Matrix<T> target = y.row_range(i, block.rows);
     if (x.col_stride != 1) copy<T>(source, block);
     kernel(i, x.col_stride == 1 ? source : block, y.col_stride == 1 ? target : block);
-    if (y.col_stride != 1) copy<T>(block, target);
+    for (Index j = 0; y.col_stride != 1 && j < y.cols; j += kLine) {  // in the target's order
+      const Index cols = std::min(kLine, y.cols - j);
+      copy<T>(block.col_range(j, cols), target.col_range(j, cols));
+    }
   }
 }
 

@@ -9,8 +9,19 @@
 namespace nextword::kernels {
 namespace {
 
-// Rows of `a` that stay in the first-level cache while the panels go by.
-constexpr Index kStripRows = 24;
+// How many rows of `a` stay in cache while the panels go by.
+constexpr Index strip_height(Index rows, Index depth, bool one_panel, bool gathered) {
+  if (gathered) return rows < 96 ? rows : 48;  // whole cache lines of a transposed `a`
+  if (one_panel) return 192;                   // nothing is read twice
+  if (depth <= 8) return 12;                   // stores set the pace, and like few streams
+  return rows < 96 ? rows : 24;
+}
+
+// An operand that spans no more than this stays in the first-level cache as it is.
+constexpr Index kSmallBytes = 32 << 10;
+
+// Without cheap partial loads, a panel's rows are padded to whole vectors.
+constexpr bool kMaskedLoads = simd::kBytes == 64;
 
 // Two multiply-add units with a latency of four need eight independent sums or more.
 constexpr int kMaxRows = 8;
@@ -27,9 +38,8 @@ struct Tile {
 // The micro-kernel. A tile of c stays in registers; each step of depth loads one row of the panel
 // and broadcasts one element from each row of a, which therefore needs no packing.
 template <typename T, int kRows, int kVectors>
-void multiply_tile(const Tile<T>& tile, Index first_row) {
+[[gnu::always_inline]] inline void multiply_tile(const Tile<T>& tile, Index first_row, int tail) {
   constexpr int kLast = kVectors - 1;
-  const int tail = static_cast<int>(tile.c.cols) - kLast * kLanes<T>;
   Vector<T> sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
@@ -45,7 +55,9 @@ void multiply_tile(const Tile<T>& tile, Index first_row) {
   for (Index k = tile.a.cols; k > 0; --k, a += a_step, b += b_step) {
     Vector<T> right[kVectors];
 #pragma GCC unroll 4
-    for (int v = 0; v < kVectors; ++v) right[v] = load(b + v * kLanes<T>);
+    for (int v = 0; v < kVectors; ++v) {
+      right[v] = load(b + v * kLanes<T>, kMaskedLoads && v == kLast ? tail : kLanes<T>);
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
       const Vector<T> left = broadcast(a[i * a_row]);
@@ -64,11 +76,22 @@ void multiply_tile(const Tile<T>& tile, Index first_row) {
   }
 }
 
+// Tiles of one height, from row `begin` to `end`. Whole vectors get a loop without masks.
+template <typename T, int kRows, int kVectors>
+void multiply_tiles(const Tile<T>& strip, Index begin, Index end) {
+  const int tail = static_cast<int>(strip.c.cols) - (kVectors - 1) * kLanes<T>;
+  if (tail == kLanes<T>) {
+    for (; begin < end; begin += kRows) multiply_tile<T, kRows, kVectors>(strip, begin, kLanes<T>);
+  } else {
+    for (; begin < end; begin += kRows) multiply_tile<T, kRows, kVectors>(strip, begin, tail);
+  }
+}
+
 // kKernels<T>[(vectors - 1) * kMaxRows + rows - 1]
 template <typename T>
 constexpr auto kKernels = []<int... kI>(std::integer_sequence<int, kI...>) {
-  return std::array{&multiply_tile<T, std::min(kI % kMaxRows + 1, max_rows(kI / kMaxRows + 1)),
-                                   kI / kMaxRows + 1>...};
+  return std::array{&multiply_tiles<T, std::min(kI % kMaxRows + 1, max_rows(kI / kMaxRows + 1)),
+                                    kI / kMaxRows + 1>...};
 }(std::make_integer_sequence<int, Panels<T>::kVectors * kMaxRows>());
 
 // One strip by one panel, in tiles of nearly equal height: a last tile of one row would be slow.
@@ -76,10 +99,28 @@ template <typename T>
 void multiply_strip(const Tile<T>& strip) {
   const int vectors = static_cast<int>(ceil_div(strip.c.cols, kLanes<T>));
   const int rows = static_cast<int>(strip.c.rows), most = max_rows(vectors);
-  for (int row = 0, tiles = (rows + most - 1) / most; tiles > 0; --tiles) {
-    const int height = (rows - row) / tiles;
-    kKernels<T>[(vectors - 1) * kMaxRows + height - 1](strip, row);
-    row += height;
+  const int tiles = (rows + most - 1) / most, height = (rows + tiles - 1) / tiles;
+  const int in_shorter = (tiles * height - rows) * (height - 1);
+  const auto* const kernel = &kKernels<T>[(vectors - 1) * kMaxRows + height - 1];
+  if (in_shorter > 0) kernel[-1](strip, 0, in_shorter);
+  kernel[0](strip, in_shorter, rows);
+}
+
+// Copies b into a panel, whose rows are padded with zeros to whole vectors.
+template <typename T>
+void pack(Input<T> b, Matrix<T> panel) {
+  if (b.col_stride != 1) {
+    if (!kMaskedLoads && b.cols < panel.cols) {
+      copy<T>({}, panel.col_range(panel.cols - kLanes<T>, kLanes<T>));
+    }
+    return copy<T>(b, panel.col_range(0, b.cols));
+  }
+  constexpr Index kAhead = 16;  // rows; the hardware does not foresee strides beyond a page
+  for (Index k = 0; k < b.rows; ++k) {
+    for_lanes<T>(b.cols, [=](Index j, int n) {
+      __builtin_prefetch(b.row(k + kAhead) + j, 0, 2);
+      store(panel.row(k) + j, load(b.row(k) + j, n));
+    });
   }
 }
 
@@ -92,24 +133,24 @@ Index cache_budget_bytes() {
 
 template <typename T>
 Panels<T>::Panels(Matrix<const T> b, Index uses) : source_(b) {
-  if (b.col_stride == 1 && uses < kRowsToPack) {
-    borrowed_cols_ = b.cols % kLanes<T> == 0 ? b.cols : b.cols / kWidth * kWidth;
+  const bool small = b.rows * std::abs(b.row_stride) * Index{sizeof(T)} <= kSmallBytes;
+  if (b.col_stride == 1 && (uses < kRowsToPack || (small && uses < 4 * kRowsToPack))) {
+    borrowed_cols_ = kMaskedLoads || b.cols % kLanes<T> == 0 ? b.cols : b.cols / kWidth * kWidth;
   }
   if (borrowed_cols_ == b.cols) return;
   packed_ = Pooled<T>(b.rows * round_up(b.cols - borrowed_cols_, kLanes<T>));
-  for (Index j = borrowed_cols_; j < b.cols; j += kWidth) {
+  for (Index j = borrowed_cols_; j < b.cols; j += panel(j).cols) {
     const Matrix<const T> place = panel(j);
-    const Matrix<T> target(const_cast<T*>(place.data), b.rows, place.cols, place.row_stride);
-    if (target.cols < target.row_stride) {
-      copy<T>({}, target.col_range(target.row_stride - kLanes<T>, kLanes<T>));
-    }
-    copy<T>(b.col_range(j, target.cols), target);
+    pack<T>(b.col_range(j, place.cols), {const_cast<T*>(place.data), b.rows, place.row_stride});
   }
 }
 
 template <typename T>
 Matrix<const T> Panels<T>::panel(Index first_col) const {
-  const Index width = std::min(kWidth, source_.cols - first_col);
+  // A panel one vector wide is bound by its loads, so the last five vectors go as three and two.
+  const Index left = source_.cols - first_col;
+  const bool five = kMaskedLoads && ceil_div(left, kLanes<T>) == kVectors + 1;
+  const Index width = std::min(five ? kWidth - kLanes<T> : kWidth, left);
   if (first_col < borrowed_cols_) return source_.col_range(first_col, width);
   return {packed_.data() + (first_col - borrowed_cols_) * source_.rows, source_.rows, width,
           round_up(width, kLanes<T>)};
@@ -119,23 +160,27 @@ template <typename T>
 void Panels<T>::multiply(Matrix<const T> a, Matrix<T> c, Matrix<const T> start) const {
   if (a.cols == 0) return copy<T>(start, c);
   const Index max_depth = even_block(a.cols, kMaxDepth);
-  const Index strip_rows = c.rows < 4 * kStripRows ? c.rows : kStripRows;
   // A transposed `a` has a cache line for each step of depth, and those may all share a few sets.
-  const bool gather = a.col_stride != 1 && c.cols > kWidth;
-  const Pooled<T> gathered = gather ? Pooled<T>(strip_rows * max_depth) : Pooled<T>();
+  const Index step_bytes = std::abs(a.col_stride) * sizeof(T);
+  const bool gather = a.col_stride != 1 && max_depth * step_bytes > kSmallBytes &&
+                      (c.cols > kWidth || step_bytes % 2048 == 0);
+  const Index strip_rows = strip_height(c.rows, a.cols, c.cols <= kWidth, gather);
+  const Index pitch = round_up(strip_rows, kLanes<T>);
+  const Pooled<T> gathered = gather ? Pooled<T>(pitch * max_depth) : Pooled<T>();
   for (Index k = 0; k < a.cols; k += max_depth, start = c) {
     const Index depth = std::min(max_depth, a.cols - k);
     for (Index i = 0; i < c.rows; i += strip_rows) {
       const Index rows = std::min(strip_rows, c.rows - i);
       Matrix<const T> strip = a.block(i, k, rows, depth);
       if (gather) {
-        const Matrix<T> target(gathered.data(), depth, rows);
-        copy<T>(strip.transposed(), target);
-        strip = target.transposed();
+        const Matrix<T> target(gathered.data(), depth, round_up(rows, kLanes<T>));
+        pack<T>(strip.transposed(), target);
+        strip = target.col_range(0, rows).transposed();
       }
-      for (Index j = 0; j < c.cols; j += kWidth) {
+      for (Index j = 0; j < c.cols;) {
         const Matrix<const T> b = panel(j).row_range(k, depth);
         multiply_strip<T>({strip, b, start.block(i, j, rows, b.cols), c.block(i, j, rows, b.cols)});
+        j += b.cols;
       }
     }
   }

@@ -30,7 +30,6 @@ class Panels {
   void multiply(Matrix<const T> a, Matrix<T> c, Matrix<const T> start = {}) const;
 
  private:
-  // Readable up to a whole number of vectors in each row.
   Matrix<const T> panel(Index first_col) const;
 
   Matrix<const T> source_;

@@ -117,8 +117,9 @@ void log_softmax(Input<T> x, Matrix<T> y, int threads) {
     for (Index i = 0; i < rows.x.rows; ++i) {
       const T *row = rows.x.row(i), shift = rows.shifts[i], log_sum = log_sums[i];
       T* out = y.row(first + i);
-      for_aligned_lanes(out, x.cols,
-                   [=](Index j, int n) { store(out + j, load(row + j, n) - shift - log_sum, n); });
+      for_aligned_lanes(out, x.cols, [=](Index j, int n) {
+        store(out + j, load(row + j, n) - shift - log_sum, n);
+      });
     }
   });
 }
@@ -131,7 +132,9 @@ void cross_entropy_rows(Input<T> logits, Matrix<const Id> targets, Matrix<T> los
     if (gradient.data == nullptr) rows.drop_infinite_shifts();
     T chosen[kLanes<T>];
     for (Index i = 0; i < count; ++i) chosen[i] = rows.x(i, targets(first + i, 0)) - rows.shifts[i];
-    const Vector<T> sums = gradient.data == nullptr ? rows.template sums<false>({}) : rows.template sums<true>(gradient.row_range(first, count));
+    const Vector<T> sums = gradient.data == nullptr
+                               ? rows.template sums<false>({})
+                               : rows.template sums<true>(gradient.row_range(first, count));
     if (losses.data != nullptr) {
       const Vector<T> log_sums = log(sums);
       for (Index i = 0; i < count; ++i) losses(first + i, 0) = log_sums[i] - chosen[i];

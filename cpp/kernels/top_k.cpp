@@ -20,7 +20,7 @@ class Selector {
   using Keys = Vector<Key>;
   static constexpr Key kLowest = std::numeric_limits<Key>::min();
   static constexpr Key kHighest = std::numeric_limits<Key>::max();
-  static constexpr Index kWidth = kLanes<T>;
+  static constexpr Index kWidth = kLanes<T>, kMostToCount = 8 * kWidth;
 
  public:
   Selector(Index size, Index k)
@@ -62,8 +62,27 @@ class Selector {
         store(maxima + j, maximum(keys_of(row + at + j, n), load(maxima + j)));
       });
     }
-    sort(piles_);
-    return maxima[order_[k_ - 1]];
+    return kth_largest(piles_);
+  }
+
+  // Of the first `count` keys, which fill whole vectors.
+  Key kth_largest(Index count) {
+    const Key* const keys = keys_.data();
+    if (count > kMostToCount) {
+      sort_by_digits(count);
+      return keys[order_[k_ - 1]];
+    }
+    Keys least = broadcast(kHighest);
+    for (Index j = 0; j < count; j += kWidth) {
+      const Keys own = load(keys + j);
+      Keys above{}, more{};  // two, to hide the addition's latency
+      for (Index i = 0; i < count; i += 2) {
+        above = keys[i] > own ? above + 1 : above;
+        more = keys[i + 1] > own ? more + 1 : more;
+      }
+      least = above + more < static_cast<Key>(k_) ? minimum(least, own) : least;
+    }
+    return reduce(least, [](Keys a, Keys b) { return minimum(a, b); });
   }
 
   Index take_all(const T* row) {
@@ -92,7 +111,9 @@ class Selector {
   }
 
   // Fills order_ with the positions of the first `count` keys: falling, and stable.
-  void sort(Index count) { count <= 8 * kWidth ? sort_by_counting(count) : sort_by_digits(count); }
+  void sort(Index count) {
+    count <= kMostToCount ? sort_by_counting(count) : sort_by_digits(count);
+  }
 
   // A key's rank is the number of keys that beat it. Quadratic, but it has no branch to mispredict.
   void sort_by_counting(Index count) {
