@@ -37,6 +37,9 @@ struct Owned : View {
   Buffer<float> storage;
 };
 
+// A row length of an odd number of vectors, so that a column is spread over the sets of the cache.
+Index spread(Index length) { return round_up(length, kLanes) | kLanes; }
+
 // These two take matrices with no gaps between their rows.
 void sigmoid(View x) {
   kernels::activate(kernels::Activation::kSigmoid, x.data, x.data, x.rows * x.cols, 1);
@@ -63,7 +66,7 @@ class Slice {
         mask_(mask.data ? padded(mask) : Owned()),
         chains_(padded(chains)),
         visible_(kRowBlock, weights_.rows),
-        columns_(weights_.rows, 2 * chains.rows),
+        columns_(weights_.rows, spread(2 * chains.rows)),
         hidden_(2 * chains.rows, weights_.cols),
         input_(weights_.rows, chains.rows) {}
 
@@ -106,7 +109,7 @@ class Slice {
   View input(Index count) const { return {input_.data, input_.rows, count}; }
 
   // The visible states last seen: a column for each of `count` examples, and then for each chain.
-  View columns(Index count) const { return {columns_.data, columns_.rows, 2 * count}; }
+  View columns(Index count) const { return columns_.col_range(0, 2 * count); }
 
   // W += rate * (v h of the data - v h of the chains), as one product, and c likewise.
   void learn(Index count, float rate) {
