@@ -135,7 +135,7 @@ class Perceptron(Estimator, Model, Classifier):
 
     def _to_state(self) -> State:
         return {
-            "settings": self._saved_params(),
+            "params": self._saved_params(),
             "classes": self.classes.tolist(),
             "units": self._require_trained().units,
             "mistakes": np.array(self.mistakes),
@@ -146,6 +146,6 @@ class Perceptron(Estimator, Model, Classifier):
         classes, units = np.array(state["classes"]), state["units"].astype(np.float64)
         if units.ndim != 2 or len(units) != _unit_count(classes):
             raise ValueError(f"{len(classes)} classes cannot have weights of shape {units.shape}")
-        model = cls(**state["settings"])
+        model = cls(**state["params"])
         model._trained = _Trained(classes, units, tuple(state["mistakes"].tolist()))
         return model

@@ -8,13 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nextword._core import nn as ops
+from nextword import kernels
 from nextword._core import tapeless as core
-from nextword._core.nn import Tensor
 from nextword.arrays import Doubles, Floats
 from nextword.estimator import Estimator, check_value, not_fitted, setting
 from nextword.model import Model
-from nextword.nn.context import running
 from nextword.nn.examples import as_probabilities, require_examples
 from nextword.nn.training import require_finite
 from nextword.progress import Bar
@@ -115,8 +113,8 @@ class RBM(Estimator, Model):
     def free_energy(self, x: ArrayLike) -> Doubles:
         """F(v) = -b v - sum(softplus(c + v W)) for each row, so that P(v) ∝ exp(-F(v))."""
         rows = self._visible(x)
-        terms = self._up(rows, "softplus").sum(axis=1, dtype=np.float64)
-        energies: Doubles = -terms - rows @ self.visible_bias
+        terms = np.logaddexp(0, self._affine(rows, self.weights, self.hidden_bias))
+        energies: Doubles = -terms.sum(axis=1, dtype=np.float64) - rows @ self.visible_bias
         return energies
 
     def pseudo_likelihood(self, x: ArrayLike) -> Doubles:
@@ -134,16 +132,21 @@ class RBM(Estimator, Model):
     def _visible(self, x: ArrayLike) -> Floats:
         return as_probabilities(x, len(self.visible_bias))
 
-    def _up(self, visible: Floats, activation: str = "sigmoid") -> Floats:
-        return self._dense(visible, self.hidden_bias, activation, transposed=False)
+    def _up(self, visible: Floats) -> Floats:
+        return self._sigmoid(self._affine(visible, self.weights, self.hidden_bias))
 
     def _down(self, hidden: Floats) -> Floats:
-        return self._dense(hidden, self.visible_bias, "sigmoid", transposed=True)
+        return self._sigmoid(self._affine(hidden, self.weights.T, self.visible_bias))
 
-    def _dense(self, x: Floats, bias: Floats, activation: str, transposed: bool) -> Floats:
-        with running(threads=self.threads):
-            y = ops.dense(Tensor(x), Tensor(self.weights), Tensor(bias), activation, transposed)
-        return y.numpy()
+    def _affine(self, x: Floats, weights: Floats, bias: Floats) -> Floats:
+        y = np.empty((len(x), len(bias)), np.float32)
+        kernels.matmul(x, weights, out=y, threads=self.threads)
+        y += bias
+        return y
+
+    def _sigmoid(self, x: Floats) -> Floats:
+        kernels.sigmoid(x, out=x, threads=self.threads)
+        return x
 
     def _run_chains(self, visible: Floats, steps: int, rng: np.random.Generator) -> Floats:
         check_value("steps", steps, int, {"at least": 1})
@@ -201,7 +204,7 @@ class RBM(Estimator, Model):
 
     def _to_state(self) -> State:
         mask = None if self.mask is None else np.asarray(self.mask, bool)
-        return {"settings": self._saved_params() | {"mask": mask}, **vars(self._require_trained())}
+        return {"params": self._saved_params() | {"mask": mask}, **vars(self._require_trained())}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
@@ -212,7 +215,7 @@ class RBM(Estimator, Model):
                 f"weights of shape {weights.shape} cannot have biases of shapes {b.shape} "
                 f"and {c.shape}"
             )
-        model = cls(**state["settings"])
+        model = cls(**state["params"])
         model._machine = _Machine(weights, b, c, chains, int(state["epochs"]))
         return model
 
