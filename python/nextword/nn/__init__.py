@@ -4,6 +4,7 @@ from nextword._core.nn import Tensor, concatenate
 from nextword.nn import callbacks, layers, losses, optimizers, regularizers, utils
 from nextword.nn.callbacks import EarlyStopping
 from nextword.nn.context import no_grad
+from nextword.nn.deep_belief import DeepBeliefNet
 from nextword.nn.gradient_check import check_gradients
 from nextword.nn.layers import Input, Layer
 from nextword.nn.perceptron import Perceptron
@@ -12,6 +13,7 @@ from nextword.nn.sequential import Sequential
 
 __all__ = [
     "RBM",
+    "DeepBeliefNet",
     "EarlyStopping",
     "Input",
     "Layer",
