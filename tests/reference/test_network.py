@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from nextword import nn
 from nextword.reference.network import SGD, Adam, Network
 
 
@@ -29,6 +30,22 @@ def test_the_gradient_matches_finite_differences():
     network.fit(x, y, SGD(1.0))
     steps = zip(before, network.get_weights(), direction, strict=True)
     assert sum(np.sum((old - new) * d) for old, new, d in steps) == pytest.approx(slope)
+
+
+@pytest.mark.parametrize(("rule", "settings"), [(SGD, {"momentum": 0.9}), (Adam, {})])
+def test_sequential_takes_the_same_steps(rule, settings):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(50, 3)), rng.normal(size=(50, 2))
+    sizes, activations = [3, 5, 4, 2], ["relu", "sigmoid", "linear"]
+    network = Network(sizes, activations)
+    model = nn.Sequential([nn.Input((3,)), *map(nn.layers.Dense, sizes[1:], activations)])
+    model.set_weights(network.get_weights())
+    model.compile(getattr(nn.optimizers, rule.__name__)(**settings), "mse")
+    run = model.fit(x, y, epochs=10, shuffle=False, verbose=0)
+    losses = network.fit(x, y, rule(**settings), epochs=10, shuffle=False)
+    assert run.history["loss"] == pytest.approx(losses, rel=1e-5)
+    for ours, theirs in zip(model.get_weights(), network.get_weights(), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 def test_momentum_adds_up_steps():
