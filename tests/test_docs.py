@@ -10,16 +10,20 @@ import pytest
 from support.texts import write_texts
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["file-format.md", "language-models.md", "text.md"]
+PAGES = ["file-format.md", "language-models.md", "plots.md", "rbm.md", "text.md", "tutorial.md"]
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     write_texts(tmp_path)
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    text = (DOCS / page).read_text("utf-8")
+    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert examples
     exec(compile("\n".join(examples), page, "exec"), {})
+    for picture in re.findall(r"\(images/(.*?)\)", text):
+        assert (DOCS / "images" / picture).is_file()
+        assert any(tmp_path.rglob(picture))
 
 
 def test_the_command_lines_run(tmp_path):

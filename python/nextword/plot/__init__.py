@@ -1,0 +1,17 @@
+"""Pictures of models. They need matplotlib: `pip install "nextword[plot]"`.
+
+Each function draws on `ax`, or on a new figure, and returns the axes.
+"""
+
+from nextword.plot.classes import decision_boundary, hidden_representation
+from nextword.plot.curves import basis, fitted_curve, loss_curves
+from nextword.plot.weights import filters
+
+__all__ = [
+    "basis",
+    "decision_boundary",
+    "filters",
+    "fitted_curve",
+    "hidden_representation",
+    "loss_curves",
+]

@@ -1,0 +1,44 @@
+"""The look that all the pictures share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+try:
+    from matplotlib import colormaps, pyplot
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'nextword.plot needs matplotlib: pip install "nextword[plot]"', name=error.name
+    ) from error
+
+__all__ = ["Axes", "colours", "legend", "prepare"]
+
+_INSIDE = 6  # the most entries in a legend that stands over the picture
+
+
+def prepare(ax: Axes | None, xlabel: str = "", ylabel: str = "") -> Axes:
+    """The axes to draw on."""
+    if ax is None:
+        ax = pyplot.figure(figsize=(5.6, 4.2), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_xlabel(xlabel, parse_math=False, usetex=False)
+    ax.set_ylabel(ylabel, parse_math=False, usetex=False)
+    return ax
+
+
+def colours(count: int) -> list[Any]:
+    """That many different colours."""
+    palette = colormaps["tab10"] if count <= 10 else colormaps["turbo"].resampled(count)
+    return [palette(i) for i in range(count)]
+
+
+def legend(ax: Axes, entries: Iterable[tuple[Artist, object]], beside: bool = False) -> None:
+    """Shows each name as it is: "$5 or $6" is no formula, and "_x" is not hidden."""
+    handles, names = zip(*entries, strict=True)
+    place: dict[str, Any] = {"loc": "best"}
+    if beside or len(names) > _INSIDE:
+        place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "ncols": 1 + len(names) // 16}
+    box = ax.legend(handles, ["name"] * len(names), frameon=False, fontsize="small", **place)
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set(text=str(name), parse_math=False, usetex=False)
