@@ -86,6 +86,11 @@ def test_each_point_lies_on_a_tint_of_its_own_colour(ax, xor, kind):
         assert np.allclose(pixels[rows, columns], 0.78 + 0.22 * points.get_facecolor()[0, :3])
 
 
+def test_a_deep_belief_net_has_regions_in_the_margin_too(ax):
+    net = nn.DeepBeliefNet(hidden=[4]).fit(CORNERS, XOR)
+    assert plot.decision_boundary(net, CORNERS, XOR, ax=ax).get_xlim()[0] < 0
+
+
 def test_hidden_representation(ax, xor):
     plot.hidden_representation(xor, CORNERS, XOR, ax=ax)
     plot.hidden_representation(xor, CORNERS, XOR, layer=1, ax=ax)
@@ -128,3 +133,9 @@ def test_misuse(ax, xor):
         plot.hidden_representation(xor, CORNERS, XOR, layer=2, ax=ax)
     with pytest.raises(ValueError, match=r"x has shape \(4, 2\)"):
         plot.fitted_curve(xor, CORNERS, XOR, ax=ax)
+    with pytest.raises(TypeError, match="RBM has no predict"):
+        plot.decision_boundary(nn.RBM(), CORNERS, XOR, ax=ax)
+    with pytest.raises(TypeError, match=r"what Sequential\.fit returned"):
+        plot.loss_curves(xor, ax=ax)
+    with pytest.raises(ValueError, match="no weights yet"):
+        plot.filters(nn.Sequential([Dense(1)]), ax=ax)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nextword.nn import Sequential, examples
+from nextword.nn import DeepBeliefNet, Sequential, examples
 from nextword.nn.examples import Labels
 from nextword.plot import canvas
 from nextword.plot.canvas import Axes
@@ -74,7 +74,8 @@ def hidden_representation(
 
 
 def _choose(model: Any, grid: NDArray[Any], labels: Labels) -> Labels:
-    outputs = predict(model, grid)
+    # The margin may lie outside the inputs that a deep belief net takes.
+    outputs = predict(model, grid.clip(0, 1) if isinstance(model, DeepBeliefNet) else grid)
     if not isinstance(model, Sequential):
         return examples.as_labels(outputs, len(grid))
     if labels.dtype.kind == "U":

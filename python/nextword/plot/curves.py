@@ -26,6 +26,11 @@ def loss_curves(runs: Any, *, metric: str = "loss", ax: Axes | None = None) -> A
     named = _by_name(runs, "training")
     curves = []
     for (name, run), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
+        if not hasattr(run, "history") and np.asarray(run).dtype.kind not in "iuf":
+            raise TypeError(
+                f"a run is what Sequential.fit returned, or a list of losses, not {run!r}; "
+                "several go in a dictionary by name"
+            )
         history = getattr(run, "history", {metric: run})
         if metric not in history:
             raise ValueError(f"the history has no {metric!r}, only {list(history)}")

@@ -12,14 +12,16 @@ def predict(model: Any, x: ArrayLike) -> NDArray[Any]:
     """From any model with a `predict`, or from a function."""
     if isinstance(model, Sequential):
         return model.predict(x, verbose=0)
-    return np.asarray(getattr(model, "predict", model)(x))
+    if not callable(function := getattr(model, "predict", model)):
+        raise TypeError(f"this {type(model).__name__} has no predict method, and is no function")
+    return np.asarray(function(x))
 
 
 def hidden_values(model: Any, x: ArrayLike, layer: int | None) -> NDArray[Any]:
     """A row for each example: a `Sequential`'s values after a layer, or a model's `transform`."""
     if not isinstance(model, Sequential):
         if layer is not None or not hasattr(model, "transform"):
-            raise TypeError(f"a {type(model).__name__} has no hidden layers to choose from")
+            raise TypeError(f"this {type(model).__name__} has no hidden layers to choose from")
         return np.asarray(model.transform(x))
     count, layer = len(model.layers), -2 if layer is None else layer
     if not -count <= layer < count:

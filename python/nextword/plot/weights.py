@@ -24,12 +24,14 @@ def filters(
     """
     check_value("count", count, int, {"at least": 1})
     model = model.network if isinstance(model, DeepBeliefNet) else model
+    if isinstance(model, Sequential) and not model.weights:
+        raise ValueError("the model has no weights yet: start it with an Input, or give it data")
     weights = model.get_weights()[0] if isinstance(model, Sequential) else model
     weights = np.asarray(getattr(weights, "weights", weights), np.float64)
     if weights.ndim != 2 or not weights.size:
         raise ValueError(f"the weights have shape {weights.shape}, not (inputs, units)")
     height, width = shape or (math.isqrt(len(weights)),) * 2
-    if height * width != len(weights):
+    if height < 1 or height * width != len(weights):
         raise ValueError(
             f"{len(weights)} inputs make no image of {height} x {width}; give shape=(height, width)"
         )
