@@ -7,6 +7,7 @@ namespace nextword::bindings {
 void bind_kernels(py::module_ module);
 void bind_text(py::module_ module);
 void bind_ngram(py::module_ module);
+void bind_arpa(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_nn(py::module_ module);
 void bind_tapeless(py::module_ module);
@@ -17,6 +18,7 @@ PYBIND11_MODULE(_core, module) {
   bind_kernels(module.def_submodule("kernels"));
   bind_text(module.def_submodule("text"));
   bind_ngram(module.def_submodule("ngram"));
+  bind_arpa(module.def_submodule("arpa"));
   bind_vectors(module.def_submodule("vectors"));
   bind_nn(module.def_submodule("nn"));
   bind_tapeless(module.def_submodule("tapeless"));

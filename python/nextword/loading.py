@@ -5,28 +5,41 @@ from typing import Any
 
 from nextword import storage
 from nextword.files import FilePath
-from nextword.lm import LanguageModel
-from nextword.model import unpack
+from nextword.lm import LanguageModel, NgramLM
+from nextword.model import Model, unpack
 from nextword.text.tokenizer import Splitter
 
 
 def load(
-    path: FilePath, *, tokenizer: Splitter | None = None, lowercase: bool | None = None
+    path: FilePath,
+    *,
+    tokenizer: Splitter | None = None,
+    lowercase: bool | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
 ) -> Any:
-    """Opens a model file. Loading runs no code from the file.
+    """Opens a model file or an ARPA file. Loading runs no code from the file.
 
     Args:
-        path: What a model's `save` wrote.
-        tokenizer: The callable that a language model was trained with; a file cannot hold one.
+        path: What a model's `save` wrote, or an ARPA file, which may be compressed.
+        tokenizer: How a language model splits text. A model file cannot hold a callable, nor an
+            ARPA file any setting.
         lowercase: Whether a language model lowers the case of the text that it is given.
+        threads: The threads that read an ARPA file, and that its model then uses.
+        progress: Whether they show a bar; by default, only in a terminal.
     """
-    state = storage.read(path)
-    try:
-        model = unpack(state)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{os.fspath(path)} holds no valid model: {error}") from error
+    is_saved = storage.is_model_file(path)
+    model = _saved_model(path) if is_saved else NgramLM._from_arpa(path, threads, progress)
     if tokenizer is not None or lowercase is not None:
         if not isinstance(model, LanguageModel):
             raise ValueError(f"{os.fspath(path)} is no language model, so it takes no tokenizer")
         model._supply_tokenizer(tokenizer, lowercase)
     return model
+
+
+def _saved_model(path: FilePath) -> Model:
+    state = storage.read(path)
+    try:
+        return unpack(state)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{os.fspath(path)} holds no valid model: {error}") from error

@@ -9,12 +9,13 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import compare, evaluate, info, predict, score, similar, train
+from nextword.cli import compare, convert, evaluate, info, predict, score, similar, train
 
 command = click.Group(
     "nextword",
     [
         compare.compare,
+        convert.convert,
         evaluate.evaluate,
         info.info,
         predict.generate,

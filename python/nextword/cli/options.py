@@ -14,7 +14,8 @@ import click
 import nextword
 from nextword import files
 from nextword.estimator import Estimator, alternatives
-from nextword.lm import LanguageModel
+from nextword.lm import LanguageModel, NgramLM
+from nextword.lm.ngram import arpa
 from nextword.text import Corpus, Tokenizer
 from nextword.text.corpus import as_corpus
 from nextword.text.tokenizer import NAMES
@@ -124,9 +125,30 @@ def check_output(path: str, inputs: Iterable[str | None]) -> None:
     files.check_writable(path)
     if path == files.STANDARD_STREAM or (target.exists() and not target.is_file()):
         raise click.UsageError(f"a model must go to a regular file, and {path} is not one")
+    _check_not_an_input(path, inputs)
+
+
+def check_arpa_output(path: str, inputs: Iterable[str | None]) -> None:
+    """The same for an ARPA file, which may also go to a pipe or to standard output."""
+    if path != files.STANDARD_STREAM:
+        files.check_writable(path)
+        _check_not_an_input(path, inputs)
+
+
+def _check_not_an_input(path: str, inputs: Iterable[str | None]) -> None:
     sources = [source for source in inputs if source not in (None, files.STANDARD_STREAM)]
-    if target.exists() and any(target.samefile(str(source)) for source in sources):
+    if Path(path).exists() and any(Path(path).samefile(str(source)) for source in sources):
         raise click.UsageError(f"{path} is also an input; choose another output")
+
+
+def check_ngram_output(path: str, inputs: Iterable[str | None]) -> None:
+    """The check that goes with `save_ngrams`."""
+    (check_arpa_output if arpa.is_arpa_name(path) else check_output)(path, inputs)
+
+
+def save_ngrams(model: NgramLM, path: str) -> None:
+    """Writes ARPA or the model file, as the name says."""
+    (model.to_arpa if arpa.is_arpa_name(path) else model.save)(path)
 
 
 def text_files(paths: Sequence[str]) -> list[os.PathLike[str]]:
@@ -144,7 +166,7 @@ class _Argument(str):
 
 def load_language_model(path: str, **params: Any) -> LanguageModel:
     """Opens a language model, and sets its `threads` and `progress`."""
-    model = nextword.load(path)
+    model = nextword.load(path, **params)
     if not isinstance(model, LanguageModel):
         raise ValueError(f"{path} is no language model; its kind is {model.kind}")
     return model.set_params(**params)

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 from nextword._core import ngram as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import not_fitted, setting
-from nextword.lm.ngram import training
+from nextword.files import FilePath
+from nextword.lm.ngram import arpa, training
 from nextword.lm.trainable import TrainableLM
 from nextword.progress import Bar
 from nextword.storage import State
@@ -99,6 +100,20 @@ class NgramLM(TrainableLM):
         self._trained, self._facts, self._corpus = trie, facts, source
         self._vocabulary, self._settings = vocabulary, corpus.settings
         return self
+
+    def to_arpa(self, path: FilePath) -> None:
+        """Writes an ARPA file, compressed if its name ends with .gz, .bz2, .xz or .zst."""
+        contents = arpa.Contents(self.vocabulary, self._trie, self._facts.get("start_log_prob", 0))
+        arpa.write(path, contents, self.threads, self.progress)
+
+    @classmethod
+    def _from_arpa(cls, path: FilePath, threads: int | None, progress: bool | None) -> Self:
+        vocabulary, trie, start_log_prob = arpa.read(path, threads, progress)
+        model = cls(order=len(trie.sizes()), threads=threads, progress=progress)
+        model._vocabulary, model._settings = vocabulary, arpa.tokenizer_for(vocabulary, path)
+        model._trained = trie
+        model._facts = {"order": model.order, "start_log_prob": start_log_prob}
+        return model
 
     @property
     def _trie(self) -> core.Trie:
