@@ -10,7 +10,15 @@ import pytest
 from support.texts import write_texts
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["file-format.md", "language-models.md", "plots.md", "rbm.md", "text.md", "tutorial.md"]
+PAGES = [
+    "file-format.md",
+    "language-models.md",
+    "ngram-models.md",
+    "plots.md",
+    "rbm.md",
+    "text.md",
+    "tutorial.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

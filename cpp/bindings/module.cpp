@@ -8,6 +8,7 @@ void bind_kernels(py::module_ module);
 void bind_text(py::module_ module);
 void bind_ngram(py::module_ module);
 void bind_arpa(py::module_ module);
+void bind_ngram_tools(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_nn(py::module_ module);
 void bind_tapeless(py::module_ module);
@@ -19,6 +20,7 @@ PYBIND11_MODULE(_core, module) {
   bind_text(module.def_submodule("text"));
   bind_ngram(module.def_submodule("ngram"));
   bind_arpa(module.def_submodule("arpa"));
+  bind_ngram_tools(module.attr("ngram"));
   bind_vectors(module.def_submodule("vectors"));
   bind_nn(module.def_submodule("nn"));
   bind_tapeless(module.def_submodule("tapeless"));

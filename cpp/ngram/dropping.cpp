@@ -29,32 +29,32 @@ Buffer<Node> new_places(const Buffer<bool>& keep, int threads) {
 
 }  // namespace
 
-void drop_ngrams(Tables& tables, std::span<const Buffer<bool>> keep, int threads) {
+Tables kept_ngrams(std::span<const Level> levels, std::span<const Buffer<bool>> keep, int threads) {
+  Tables tables(levels.size());
   const Buffer<Node> new_symbols = new_places(keep[0], threads);
   Buffer<Node> child_places;
   for (Index n = std::ssize(tables) - 1; n >= 0; --n) {
-    const Table old = std::move(tables[n]);
+    const Level& old = levels[n];
     Buffer<Node> places = new_places(keep[n], threads);
     const Index size = places[old.size()];
     Table& table = tables[n] = {symbol_buffer(size), Buffer<float>(size), {}};
-    const bool has_children = !old.contexts.empty();
-    if (has_children) {
+    if (old.has_children()) {
       table.contexts = Buffer<Context>(size + 1);
       table.contexts[size] = {static_cast<Node>(tables[n + 1].size()), 0};
     }
     parallel_for(old.size(), 1 << 14, threads, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         if (!keep[n][i]) continue;
-        table.symbols[places[i]] = new_symbols[old.symbols[i]];
-        table.log_probs[places[i]] = old.log_probs[i];
-        if (has_children) {
-          const auto [first_child, backoff] = old.contexts[i];
-          table.contexts[places[i]] = {child_places[first_child], backoff};
+        table.symbols[places[i]] = new_symbols[old.symbol(i)];
+        table.log_probs[places[i]] = old.log_prob(i);
+        if (old.has_children()) {
+          table.contexts[places[i]] = {child_places[old.first_child(i)], old.backoff(i)};
         }
       }
     });
     child_places = std::move(places);
   }
+  return tables;
 }
 
 }  // namespace nextword::ngram

@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "ngram/table.h"
+#include "ngram/level.h"
 
 namespace nextword::ngram {
 
-// Removes the n-grams that are not marked in `keep`, and changes no value. The prefix and the
+// The n-grams that are marked in `keep`, with no value changed. The prefix and the
 // suffix of each kept n-gram must be kept, and the kept words must be those with the lowest ids.
-void drop_ngrams(Tables& tables, std::span<const Buffer<bool>> keep, int threads);
+Tables kept_ngrams(std::span<const Level> levels, std::span<const Buffer<bool>> keep, int threads);
 
 }  // namespace nextword::ngram

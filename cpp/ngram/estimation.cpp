@@ -99,7 +99,8 @@ Estimate estimate(std::span<const WordId> ids, Index vocabulary_size, const Sett
     lower = std::move(probabilities);
   }
   tables.back().log_probs = logarithms(std::move(lower), threads);
-  if (pruning) drop_ngrams(tables, keep, threads);
+  counts = {};
+  if (pruning) tables = kept_ngrams(view(tables), keep, threads);
   return result;
 }
 

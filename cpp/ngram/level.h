@@ -73,4 +73,10 @@ inline Level view(const Table& table, Index alphabet_size) {
           per_symbol(alphabet_size)};
 }
 
+inline std::vector<Level> view(const Tables& tables) {
+  std::vector<Level> levels;
+  for (const Table& table : tables) levels.push_back(view(table, tables[0].size()));
+  return levels;
+}
+
 }  // namespace nextword::ngram

@@ -22,11 +22,10 @@ Buffer<Symbol> unigram_symbols(Index size) {
   return symbols;
 }
 
-void parallel_families(std::span<const Context> contexts, int threads,
+void parallel_families(Index parents, FunctionRef<Index(Index)> first_child, int threads,
                        FunctionRef<void(Range, int)> body) {
   constexpr Index kWorkPerTask = 8192;
-  const Index parents = std::ssize(contexts) - 1;
-  const auto work_before = [&](Index parent) { return parent + contexts[parent].first_child; };
+  const auto work_before = [&](Index parent) { return parent + first_child(parent); };
   const auto first_parent = [&](Index task) {
     const auto all = std::views::iota(Index{0}, parents);
     return std::ranges::lower_bound(all, task * kWorkPerTask, {}, work_before) - all.begin();

@@ -60,7 +60,13 @@ inline Range family(std::span<const Context> contexts, Index parent) {
 
 // Calls body(parents, worker) in parallel, on runs of contexts that have about as many children.
 // The runs do not depend on the number of threads.
-void parallel_families(std::span<const Context> contexts, int threads,
+void parallel_families(Index parents, FunctionRef<Index(Index)> first_child, int threads,
                        FunctionRef<void(Range, int)> body);
+
+inline void parallel_families(std::span<const Context> contexts, int threads,
+                              FunctionRef<void(Range, int)> body) {
+  const auto first_child = [&](Index parent) -> Index { return contexts[parent].first_child; };
+  parallel_families(std::ssize(contexts) - 1, first_child, threads, body);
+}
 
 }  // namespace nextword::ngram

@@ -20,6 +20,7 @@ class Trie {
 
   int order() const { return static_cast<int>(levels_.size()); }
   const Level& level(int n) const { return levels_[n - 1]; }
+  std::span<const Level> levels() const { return levels_; }
   const Alphabet& alphabet() const { return alphabet_; }
 
   struct Unigrams {

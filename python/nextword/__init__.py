@@ -5,7 +5,15 @@ from nextword import cpu
 __path__.append(cpu.folder)  # where `nextword._core` is found
 
 from nextword import nn
-from nextword.lm import Evaluation, LanguageModel, Mixture, NgramLM, RecurrentLM
+from nextword.lm import (
+    Evaluation,
+    LanguageModel,
+    Mixture,
+    NgramCounts,
+    NgramLM,
+    RecurrentLM,
+    count_ngrams,
+)
 from nextword.loading import load
 from nextword.text import Corpus, Vocabulary
 from nextword.vectors import Word2Vec, WordVectors
@@ -17,11 +25,13 @@ __all__ = [
     "Evaluation",
     "LanguageModel",
     "Mixture",
+    "NgramCounts",
     "NgramLM",
     "RecurrentLM",
     "Vocabulary",
     "Word2Vec",
     "WordVectors",
+    "count_ngrams",
     "load",
     "nn",
 ]

@@ -1,9 +1,10 @@
 from __future__ import annotations
 import collections.abc
+import nextword._core.text
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['MAX_ORDER', 'State', 'Trie', 'estimate']
+__all__: list[str] = ['MAX_ORDER', 'State', 'Trie', 'count', 'count_lines', 'estimate', 'merge', 'prune', 'quantise']
 class State:
     """
     Equal states give every continuation the same score.
@@ -43,8 +44,20 @@ class Trie:
         ...
     def top_k(self, state: typing.Any, k: typing.SupportsInt | typing.SupportsIndex) -> list[tuple[int, float]]:
         ...
+def count(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabulary_size: typing.SupportsInt | typing.SupportsIndex, order: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> tuple[numpy.typing.NDArray[numpy.int32], list[tuple[numpy.typing.NDArray[numpy.uint32], numpy.typing.NDArray[numpy.uint32], numpy.typing.NDArray[numpy.uint32]]]]:
+    """
+    Returns each symbol's id; and for each order, where the families of the order below start, the n-grams' last symbols and their counts.
+    """
+def count_lines(vocabulary: nextword._core.text.Vocabulary, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], counts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], threads: typing.SupportsInt | typing.SupportsIndex) -> bytes:
+    ...
 def estimate(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabulary_size: typing.SupportsInt | typing.SupportsIndex, order: typing.SupportsInt | typing.SupportsIndex, smoothing: str, prune: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], kept_words: typing.SupportsInt | typing.SupportsIndex, add_k: typing.SupportsFloat | typing.SupportsIndex, fallback: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(3)"], threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> tuple[Trie, list[tuple[list[float], bool]]]:
     """
     Returns the trie, and each order's discounts with whether they are fallbacks.
     """
+def merge(models: collections.abc.Sequence[tuple[Trie, typing.Annotated[numpy.typing.ArrayLike, numpy.int32], typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]], threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> Trie:
+    ...
+def prune(trie: Trie, threshold: typing.SupportsFloat | typing.SupportsIndex, most: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> Trie:
+    ...
+def quantise(trie: Trie, threads: typing.SupportsInt | typing.SupportsIndex) -> Trie:
+    ...
 MAX_ORDER: int = 32

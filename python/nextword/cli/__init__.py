@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import compare, convert, evaluate, info, predict, score, similar, train
+from nextword.cli import compare, convert, evaluate, info, ngrams, predict, score, similar, train
 
 command = click.Group(
     "nextword",
@@ -18,6 +18,9 @@ command = click.Group(
         convert.convert,
         evaluate.evaluate,
         info.info,
+        ngrams.count,
+        ngrams.mix,
+        ngrams.prune,
         predict.generate,
         predict.predict,
         score.score,

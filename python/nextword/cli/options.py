@@ -37,7 +37,7 @@ def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
     return parse
 
 
-def _list_of(kind: type) -> Callable[[Any], Any]:
+def list_of(kind: type) -> Callable[[Any], Any]:
     """Parses numbers with commas or spaces between them."""
 
     def parse(value: Any) -> Any:
@@ -54,7 +54,7 @@ def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
     if bool in kinds:
         return click.option(f"--{name}/--no-{name}", **shared)
     if typing.get_origin(kinds[0]) is Sequence:
-        parse = _list_of(*typing.get_args(kinds[0]))
+        parse = list_of(*typing.get_args(kinds[0]))
         return click.option(f"--{name}", type=parse, metavar="N,N,...", **shared)
     choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
     plain = [kind for kind in kinds if kind in _PLAIN_TYPES]

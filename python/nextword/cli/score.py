@@ -39,6 +39,8 @@ def score(
     if perplexity and tokens:
         raise click.UsageError("give --perplexity or --tokens, not both")
     loaded = options.load_language_model(model, **settings)
+    if perplexity:
+        loaded._require_probabilities("it has no perplexity")
     for scores, offsets in _scored_blocks(loaded, text or (files.STANDARD_STREAM,), encoding):
         if tokens:
             numbers = list(map(_NUMBER, scores.tolist()))

@@ -65,6 +65,12 @@ class LanguageModel(Estimator, Model):
         ids = most_likely(probabilities, k)
         return list(zip(ids.tolist(), probabilities[ids].tolist(), strict=True))
 
+    def _require_probabilities(self, consequence: str) -> None:
+        """Raises if the scores are not log probabilities; the message names the consequence."""
+
+    def _evaluation(self, corpus: Corpus, log_probs: Floats) -> Evaluation:
+        return Evaluation.of(corpus, log_probs)
+
     @property
     def vocabulary(self) -> Vocabulary:
         """The words that the model predicts, in the order of `distribution`."""
@@ -95,8 +101,9 @@ class LanguageModel(Estimator, Model):
 
     def evaluate(self, text: Text) -> Evaluation:
         """The perplexity of a text, with the counts needed to compare it fairly."""
+        self._require_probabilities("it has no perplexity")
         corpus = require_words(self._encode(text), "text to evaluate")
-        return Evaluation.of(corpus, self._score(corpus.ids, corpus.offsets))
+        return self._evaluation(corpus, self._score(corpus.ids, corpus.offsets))
 
     def distribution(self, context: Sentence = "") -> Doubles:
         """The probability of each word of `vocabulary` after a sentence's opening words."""

@@ -78,6 +78,7 @@ class Mixture(LanguageModel):
         if any(model.vocabulary != union for model in models):
             union = Vocabulary(itertools.chain.from_iterable(m.vocabulary for m in models))
         for model in models:
+            model._require_probabilities("it cannot be mixed")
             if not (settings.accepts(model._settings) or model._settings.accepts(settings)):
                 raise ValueError(
                     f"these models split text differently ({settings}; {model._settings}), "

@@ -95,6 +95,37 @@ def test_pruned_models_stay_normalised(smoothing, prune):
         assert model.distribution(sentence[:2]).sum() == pytest.approx(1, abs=1e-5)
 
 
+def test_stupid_backoff_ranks_but_has_no_probabilities():
+    model = nw.NgramLM(order=2, smoothing="stupid-backoff").fit(["a b", "a b", "a c"])
+    assert model.log_prob("a b") > model.log_prob("a c") > model.log_prob("c a")
+    assert [word for word, _ in model.next_words("a", 2)] == ["b", "c"]
+    for call, consequence in [
+        (lambda: model.evaluate(["a b"]), "has no perplexity"),
+        (lambda: nw.Mixture([model]), "cannot be mixed"),
+        (lambda: model.pruned(size=6), "cannot be pruned"),
+    ]:
+        with pytest.raises(ValueError, match=f"do not sum to 1, so it {consequence}"):
+            call()
+
+
+@pytest.mark.parametrize(("order", "unseen"), [(1, 1), (2, 3), (3, 4)])
+def test_an_infinite_perplexity_comes_with_the_unseen_ngrams(order, unseen):
+    model = nw.NgramLM(order=order, smoothing="mle").fit(["a b", "b c"])
+    result = model.evaluate(["a b", "", "a c", "b new"])
+    assert (result.perplexity, result.unseen_ngrams) == (math.inf, unseen)
+    assert model.evaluate(["b c"]).unseen_ngrams == 0
+
+
+@pytest.mark.external
+def test_the_wikipedia_5_gram_has_kenlms_perplexity(data):
+    model = nw.NgramLM().fit(data / "wiki/train.txt.xz")
+    test = nw.Corpus(data / "wiki/test.txt.xz")
+    result, small = model.evaluate(test), model.quantised().evaluate(test)
+    assert result.perplexity == pytest.approx(373.32, abs=0.01)
+    assert result.perplexity_without_oov == pytest.approx(326.98, abs=0.01)
+    assert small.perplexity == pytest.approx(result.perplexity, rel=0.01)
+
+
 @pytest.mark.external
 @pytest.mark.parametrize(
     ("settings", "perplexity", "tolerance"),

@@ -1,14 +1,18 @@
 """The n-gram language model."""
 
+import copy
 import dataclasses
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from nextword._core import ngram as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
-from nextword.estimator import not_fitted, setting
+from nextword.estimator import check_value, not_fitted, setting
 from nextword.files import FilePath
+from nextword.lm.evaluation import Evaluation
+from nextword.lm.mixture import Mixture
 from nextword.lm.ngram import arpa, training
+from nextword.lm.ngram.unseen import with_unseen_ngrams
 from nextword.lm.trainable import TrainableLM
 from nextword.progress import Bar
 from nextword.storage import State
@@ -114,6 +118,85 @@ class NgramLM(TrainableLM):
         model._trained = trie
         model._facts = {"order": model.order, "start_log_prob": start_log_prob}
         return model
+
+    def pruned(self, *, threshold: float | None = None, size: int | None = None) -> Self:
+        """A smaller model, without the n-grams that matter least by relative entropy.
+
+        Args:
+            threshold: Drop each n-gram whose loss alone would raise the perplexity by at most
+                this fraction, as SRILM's `-prune` does; 1e-8 is a usual value.
+            size: Keep at most this many n-grams, every unigram among them.
+        """
+        check_value("threshold", threshold, float | None, {"at least": 0})
+        check_value("size", size, int | None, {})
+        if threshold is None and size is None:
+            raise ValueError("pruning needs a threshold or a size")
+        self._require_exact("pruned")
+        sizes = self._trie.sizes()
+        if size is not None and size < sizes[0]:
+            raise ValueError(
+                f"size is {size:,}, but pruning keeps all {sizes[0]:,} unigrams; "
+                "train with max_vocab for fewer"
+            )
+        most = sum(sizes) if size is None else min(size, sum(sizes))
+        with Bar("pruning", 2 * (len(sizes) - 1), self.progress, " passes") as bar:
+            trie = core.prune(self._trie, threshold or 0, most, self.threads or 0, bar.update)
+        return self._with(trie, pruned_from=self._facts.get("pruned_from", sizes))
+
+    def quantised(self) -> Self:
+        """A model of about half the size, with 8 bits for each probability and back-off."""
+        trie = self._trie
+        if not self._facts.get("quantised"):
+            trie = core.quantise(trie, self.threads or 0)
+        return self._with(trie, quantised=True)
+
+    @classmethod
+    def from_mixture(cls, mixture: Mixture) -> Self:
+        """Merges a mixture of n-gram models into one back-off model.
+
+        It has the n-grams of them all, each with the mixture's probability. Other words get
+        theirs by backing off, which is close to the mixture's.
+        """
+        if not isinstance(mixture, Mixture):
+            raise TypeError(f"from_mixture takes a Mixture, not {type(mixture).__name__}")
+        parts = []
+        for weight, component in zip(mixture._weights, mixture._components, strict=True):
+            if not isinstance(part := component.model, NgramLM):
+                raise ValueError(f"only n-gram models can be merged, not one of kind {part.kind}")
+            part._require_exact("merged")
+            if weight > 0:
+                parts.append((part._trie, component.ids, weight * component.share))
+        order = max(len(trie.sizes()) for trie, _, _ in parts)
+        model = cls(order=order, threads=mixture.threads, progress=mixture.progress)
+        model._vocabulary, model._settings = mixture.vocabulary, mixture._settings
+        with Bar("merging", order, model.progress, " orders") as bar:
+            trie = core.merge(parts, model.threads or 0, bar.update)
+        return model._with(trie, order=order, merged_with_weights=mixture._weights.tolist())
+
+    def _with(self, trie: core.Trie, **facts: Any) -> Self:
+        """A copy that has another trie over the same words."""
+        model = copy.copy(self)
+        model._trained, model._facts, model._corpus = trie, self._facts | facts, None
+        return model
+
+    def _require_exact(self, done: str) -> None:
+        self._require_probabilities(f"it cannot be {done}")
+        if self._facts.get("quantised"):
+            raise ValueError(
+                f"a quantised model cannot be {done}; use the original, and quantise the result"
+            )
+
+    def _require_probabilities(self, consequence: str) -> None:
+        if self._facts.get("smoothing") == "stupid-backoff":
+            raise ValueError(
+                f"the scores of stupid backoff do not sum to 1, so {consequence}; "
+                "use it to rank sentences and words, or train with another smoothing"
+            )
+
+    def _evaluation(self, corpus: Corpus, log_probs: Floats) -> Evaluation:
+        if self._facts.get("smoothing") == "mle":
+            return with_unseen_ngrams(self._trie, corpus, log_probs, self.threads or 0)
+        return super()._evaluation(corpus, log_probs)
 
     @property
     def _trie(self) -> core.Trie:
