@@ -9,6 +9,7 @@ void bind_text(py::module_ module);
 void bind_ngram(py::module_ module);
 void bind_arpa(py::module_ module);
 void bind_ngram_tools(py::module_ module);
+void bind_kenlm(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_nn(py::module_ module);
 void bind_tapeless(py::module_ module);
@@ -21,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   bind_ngram(module.def_submodule("ngram"));
   bind_arpa(module.def_submodule("arpa"));
   bind_ngram_tools(module.attr("ngram"));
+  bind_kenlm(module.def_submodule("kenlm"));
   bind_vectors(module.def_submodule("vectors"));
   bind_nn(module.def_submodule("nn"));
   bind_tapeless(module.def_submodule("tapeless"));

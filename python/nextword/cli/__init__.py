@@ -9,7 +9,18 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import compare, convert, evaluate, info, ngrams, predict, score, similar, train
+from nextword.cli import (
+    compare,
+    convert,
+    evaluate,
+    info,
+    lmplz,
+    ngrams,
+    predict,
+    score,
+    similar,
+    train,
+)
 
 command = click.Group(
     "nextword",
@@ -18,6 +29,7 @@ command = click.Group(
         convert.convert,
         evaluate.evaluate,
         info.info,
+        lmplz.lmplz,
         ngrams.count,
         ngrams.mix,
         ngrams.prune,

@@ -4,10 +4,8 @@ from typing import Any
 
 import click
 
-import nextword
 from nextword.cli import options
 from nextword.estimator import Estimator
-from nextword.lm import NgramLM
 from nextword.text.tokenizer import NAMES
 
 
@@ -24,10 +22,4 @@ def convert(model: str, output: str, **settings: Any) -> None:
     """
     options.check_inputs([model])
     options.check_ngram_output(output, [model])
-    loaded = nextword.load(model, **settings)
-    if not isinstance(loaded, NgramLM):
-        raise ValueError(
-            f"only n-gram models can be converted; the kind of {model} is {loaded.kind}"
-        )
-    loaded.set_params(threads=settings["threads"], progress=settings["progress"])
-    options.save_ngrams(loaded, output)
+    options.save_ngrams(options.load_ngrams(model, **settings), output)

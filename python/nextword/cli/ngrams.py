@@ -62,7 +62,7 @@ def prune(
         raise click.UsageError("an ARPA file cannot hold quantised values; name the output .nw")
     options.check_inputs([model])
     options.check_ngram_output(output, [model])
-    smaller = _load(model, settings)
+    smaller = options.load_ngrams(model, **settings)
     if pruning:
         smaller = smaller.pruned(threshold=threshold, size=size)
     options.save_ngrams(smaller.quantised() if quantise else smaller, output)
@@ -92,14 +92,9 @@ def mix(
         raise click.UsageError("give --weights or --valid, not both")
     options.check_inputs([*models, valid])
     options.check_ngram_output(output, [*models, valid])
-    mixture = Mixture([_load(path, settings) for path in models], weights, **settings)
+    mixture = Mixture(
+        [options.load_ngrams(path, **settings) for path in models], weights, **settings
+    )
     if valid is not None:
         mixture.fit(options.read_for(mixture, [valid], encoding))
     options.save_ngrams(NgramLM.from_mixture(mixture), output)
-
-
-def _load(path: str, settings: dict[str, Any]) -> NgramLM:
-    model = options.load_language_model(path, **settings)
-    if not isinstance(model, NgramLM):
-        raise ValueError(f"{path} is no n-gram model; its kind is {model.kind}")
-    return model

@@ -164,12 +164,22 @@ class _Argument(str):
         return str(self)
 
 
-def load_language_model(path: str, **params: Any) -> LanguageModel:
+def load_language_model(
+    path: str, tokenizer: str | None = None, lowercase: bool | None = None, **params: Any
+) -> LanguageModel:
     """Opens a language model, and sets its `threads` and `progress`."""
-    model = nextword.load(path, **params)
+    model = nextword.load(path, tokenizer=tokenizer, lowercase=lowercase, **params)
     if not isinstance(model, LanguageModel):
         raise ValueError(f"{path} is no language model; its kind is {model.kind}")
     return model.set_params(**params)
+
+
+def load_ngrams(path: str, **params: Any) -> NgramLM:
+    """The same for an n-gram model."""
+    model = load_language_model(path, **params)
+    if not isinstance(model, NgramLM):
+        raise ValueError(f"{path} is no n-gram model; its kind is {model.kind}")
+    return model
 
 
 def tokenizer_of(model: LanguageModel, encoding: str | None) -> Tokenizer:

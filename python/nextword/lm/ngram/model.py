@@ -107,7 +107,7 @@ class NgramLM(TrainableLM):
 
     def to_arpa(self, path: FilePath) -> None:
         """Writes an ARPA file, compressed if its name ends with .gz, .bz2, .xz or .zst."""
-        contents = arpa.Contents(self.vocabulary, self._trie, self._facts.get("start_log_prob", 0))
+        contents = arpa.Contents(self.vocabulary, self._trie, self._start_log_prob)
         arpa.write(path, contents, self.threads, self.progress)
 
     @classmethod
@@ -197,6 +197,11 @@ class NgramLM(TrainableLM):
         if self._facts.get("smoothing") == "mle":
             return with_unseen_ngrams(self._trie, corpus, log_probs, self.threads or 0)
         return super()._evaluation(corpus, log_probs)
+
+    @property
+    def _start_log_prob(self) -> float:
+        """What ARPA lists for `<s>`, which is never predicted. lmplz writes 0."""
+        return float(self._facts.get("start_log_prob", 0))
 
     @property
     def _trie(self) -> core.Trie:

@@ -1,0 +1,106 @@
+"""`nextword lmplz`, which takes the command lines of KenLM's estimator."""
+
+import re
+import warnings
+from typing import Any
+
+import click
+import numpy as np
+
+from nextword import files
+from nextword.cli import options
+from nextword.estimator import Estimator
+from nextword.lm import NgramLM
+from nextword.text import BOUNDARY, UNKNOWN, Corpus
+
+_LISTS = ("--prune", "--discount_fallback", "--interpolate_unigrams")
+_VALUE = re.compile(r"[^-]|-[\d.]")
+_TUNING = ("--minimum_block", "--sort_block", "--block_count", "--vocab_estimate")
+
+
+class _Command(click.Command):
+    """Some of lmplz's options take all the values that follow; they are joined into one."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        joined: list[str] = []
+        for argument in args:
+            if joined and joined[-1].partition("=")[0] in _LISTS and _VALUE.match(argument):
+                joined[-1] += f" {argument}"
+            else:
+                joined.append(f"{argument}=" if argument in _LISTS else argument)
+        return super().parse_args(ctx, joined)
+
+
+@click.command(cls=_Command, no_args_is_help=True)
+@click.option("-o", "--order", type=int, required=True, help="The length of the longest n-gram.")
+@click.option("--text", default=files.STANDARD_STREAM, help="The text, with a sentence a line.")
+@click.option("--arpa", default=files.STANDARD_STREAM, help="The ARPA file to write.")
+@click.option(
+    "--prune",
+    type=options.list_of(int),
+    metavar="N N ...",
+    help="For each order, drop the n-grams seen at most this often.",
+)
+@click.option(
+    "--discount_fallback",
+    type=options.list_of(float),
+    metavar="[D1 D2 D3]",
+    help="The discounts to use where the text gives none.",
+)
+@click.option("--limit_vocab_file", metavar="FILE", help="Prune the words that are not in it.")
+@click.option("--skip_symbols", is_flag=True, help="Leave out <s>, </s> and <unk> in the text.")
+@click.option("--encoding", default="utf-8", help="The text's encoding.")
+@click.option("-S", "--memory", expose_value=False, help="Ignored: the work is done in memory.")
+@click.option("-T", "--temp_prefix", expose_value=False, help="Ignored likewise.")
+@click.option(*_TUNING, hidden=True, expose_value=False)
+@click.option("--verbose_header", "--renumber", is_flag=True, hidden=True, expose_value=False)
+@click.option("--interpolate_unigrams", hidden=True, default="")
+@options.settings_of(Estimator)
+def lmplz(
+    text: str,
+    arpa: str,
+    discount_fallback: list[float] | None,
+    limit_vocab_file: str | None,
+    skip_symbols: bool,
+    encoding: str,
+    interpolate_unigrams: str,
+    **settings: Any,
+) -> None:
+    """Write a Kneser-Ney model as ARPA, given the options of KenLM's lmplz."""
+    if interpolate_unigrams.strip().lower() not in ("", "1", "true", "yes", "on"):
+        raise click.UsageError("unigrams are always interpolated; drop --interpolate_unigrams")
+    model = NgramLM(**settings)
+    if discount_fallback:
+        missing = 3 - len(discount_fallback)
+        model.set_params(discount_fallback=discount_fallback + discount_fallback[-1:] * missing)
+    options.check_inputs([text, limit_vocab_file or None])
+    options.check_arpa_output(arpa, [text, limit_vocab_file or None])
+    limit = None
+    if limit_vocab_file:
+        limit = [
+            w.decode() for b in files.read_blocks(limit_vocab_file, encoding) for w in b.split()
+        ]
+
+    corpus = Corpus(
+        options.text_files([text]),
+        tokenizer="verbatim",
+        encoding=encoding,
+        threads=model.threads,
+        progress=model.progress,
+    )
+    model._fit(_without_symbols(corpus) if skip_symbols else corpus, limit)
+    if (orders := model.info()["fallback_orders"]) and discount_fallback is None:
+        listed = ", ".join(map(str, orders))
+        warnings.warn(
+            f"the text gives no discounts for order {listed}; using 0.5 1 1.5", stacklevel=1
+        )
+    model.to_arpa(arpa)
+
+
+def _without_symbols(corpus: Corpus) -> Corpus:
+    """A corpus has already made `<unk>` of each `<s>` and `</s>` inside a line."""
+    if corpus.counts[UNKNOWN] == 0:
+        return corpus
+    ids = corpus.ids[corpus.ids != UNKNOWN]
+    offsets = np.concatenate([[0], np.flatnonzero(ids == BOUNDARY) + 1])
+    return Corpus._assemble(corpus.vocabulary, ids, offsets, corpus.settings)

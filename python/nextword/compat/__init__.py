@@ -1,0 +1,1 @@
+"""Other packages' interfaces, over nextword's models."""
