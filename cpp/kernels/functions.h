@@ -21,45 +21,54 @@ template <typename V, typename Function>
   return load(lanes.data());
 }
 
-// AVX-512 looks up a table of sixteen in one instruction, so there n is rounded to sixteenths.
-inline constexpr int kExpSteps = simd::kBytes == 64 ? 16 : 1;
+// Where one instruction looks up a small table, exp rounds its exponent to fractions.
+template <typename T>
+inline constexpr int kExpSteps = simd::kBytes == 64   ? 16
+                                 : simd::kBytes == 32 ? kLanes<T>
+                                                      : 1;
 
-// x * 2^n, for n in steps of 1 / kExpSteps. The lowest bits of `rounded` count those steps.
+// 2^(i / kExpSteps), for the i in the lowest bits of `steps`.
 template <typename V>
-inline V scale_by_power_of_two(V x, V n, [[maybe_unused]] V rounded) {
-  using T = std::remove_cvref_t<decltype(x[0])>;
-#if defined(__AVX512F__)
+inline V root_of_two([[maybe_unused]] V steps) {
+  using T = std::remove_cvref_t<decltype(steps[0])>;
   alignas(64) static constexpr auto kRoots = [] {
-    std::array<T, kExpSteps> roots{};
+    std::array<T, kExpSteps<T>> roots{};
     long double power = 1;
-    for (T& root : roots) root = T(power), power *= 1.044273782427413840321966L;  // 2^(1/16)
+    for (int i = 0; i < 16; ++i, power *= 1.044273782427413840321966L) {  // 2^(1/16)
+      if (i * kExpSteps<T> % 16 == 0) roots[i * kExpSteps<T> / 16] = T(power);
+    }
     return roots;
   }();
-  const auto steps = std::bit_cast<__m512i>(rounded);
+#if defined(__AVX512F__)
+  const auto i = std::bit_cast<__m512i>(steps);
   if constexpr (sizeof(T) == 4) {
-    return _mm512_scalef_ps(x * _mm512_permutexvar_ps(steps, load(&kRoots[0])), n);
+    return _mm512_permutexvar_ps(i, load(&kRoots[0]));
   } else {
-    return _mm512_scalef_pd(x * _mm512_permutex2var_pd(load(&kRoots[0]), steps, load(&kRoots[8])),
-                            n);
+    return _mm512_permutex2var_pd(load(&kRoots[0]), i, load(&kRoots[8]));
   }
+#elif defined(__AVX2__)
+  auto i = std::bit_cast<__m256i>(steps);
+  if constexpr (sizeof(T) == 8) i = _mm256_shuffle_epi32(i + i, 0xA0) | 1LL << 32;  // both halves
+  return std::bit_cast<V>(_mm256_permutevar8x32_ps(std::bit_cast<__m256>(load(&kRoots[0])), i));
 #else
-  using Limits = std::numeric_limits<T>;
-  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> >;
-  // Two factors, since 2^n alone may be out of range. This sum ends in their biased exponents' sum.
-  constexpr T kBiases = 1 / Limits::epsilon() + 2 * (Limits::max_exponent - 1);
-  const Bits both = std::bit_cast<Bits>(n + kBiases), half = both >> 1;
-  return x * std::bit_cast<V>(half << (Limits::digits - 1)) *
-         std::bit_cast<V>((both - half) << (Limits::digits - 1));
+  return broadcast(kRoots[0]);
 #endif
 }
 
 // e^x = 2^n e^r, where r = x - n log 2 is small enough for a short Taylor series. It is within
-// two ulps, and takes fewer instructions than Eigen's.
+// two ulps, and takes fewer instructions than Eigen's. Subnormal results are lost, and without
+// AVX-512 it overflows up to half a step of n early.
 template <typename V>
 inline V exp(V x) {
   using T = std::remove_cvref_t<decltype(x[0])>;
-  constexpr bool kSingle = sizeof(T) == 4;
-  constexpr int kDegree = kExpSteps > 1 ? (kSingle ? 3 : 7) : (kSingle ? 7 : 13);
+  using Limits = std::numeric_limits<T>;
+  constexpr int kSteps = kExpSteps<T>, kBias = Limits::max_exponent - 1;
+  constexpr int kDegree = sizeof(T) == 4 ? (kSteps == 16  ? 3
+                                            : kSteps == 8 ? 4
+                                                          : 7)
+                                         : (kSteps == 16  ? 7
+                                            : kSteps == 4 ? 9
+                                                          : 13);
   constexpr auto kSeries = [] {
     std::array<T, kDegree + 1> terms{};
     double factorial = 1;
@@ -68,15 +77,28 @@ inline V exp(V x) {
   }();
   // The first part of log 2 is so short that it adds no rounding error to r.
   constexpr T kLog2High = 0.693145751953125, kLog2Low = 1.42860682030941723212e-6;
-  constexpr T kRounder = 1.5 / std::numeric_limits<T>::epsilon() / kExpSteps;
-  const V limit = broadcast<T>(kSingle ? 110 : 760);  // the result is 0 or infinite by here
-  x = maximum(-limit, minimum(limit, x));             // NaN stays NaN
-  const V rounded = x * std::numbers::log2e_v<T> + kRounder, n = rounded - kRounder;
+  // Added to n, this leaves a count of steps in the lowest bits, with the exponent's bias.
+  constexpr T kRounder = 1.5 / Limits::epsilon() / kSteps + kBias;
+  // At these ends the exponent's field is that of zero and of infinity. NaN stays NaN.
+  constexpr T kLow = simd::kBytes == 64 ? -2 * kBias : -kBias, kHigh = kBias + 1.01;
+  x = maximum(broadcast(kLow * std::numbers::ln2_v<T>),
+              minimum(broadcast(kHigh * std::numbers::ln2_v<T>), x));
+  const V steps = x * std::numbers::log2e_v<T> + kRounder, n = steps - kRounder;
   const V r = x - n * kLog2High - n * kLog2Low;
   V series = broadcast(kSeries[kDegree]);
 #pragma GCC unroll 16
   for (int i = kDegree - 1; i >= 0; --i) series = series * r + kSeries[i];
-  return scale_by_power_of_two(series, n, rounded);
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) {
+    return _mm512_scalef_ps(series * root_of_two(steps), n);
+  } else {
+    return _mm512_scalef_pd(series * root_of_two(steps), n);
+  }
+#else
+  using Bits = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  const Bits exponent = std::bit_cast<Bits>(steps) / kSteps << (Limits::digits - 1);
+  return series * (root_of_two(steps) * std::bit_cast<V>(exponent));
+#endif
 }
 
 template <typename V>

@@ -65,8 +65,13 @@ inline void store(T* target, Vector<T> vector, int count) {
   const auto mask = static_cast<__mmask16>((1u << (count * sizeof(T) / 4)) - 1);
   _mm512_mask_storeu_ps(target, mask, std::bit_cast<__m512>(vector));
 #else
-  for (int i = 0; i < kLanes<T>; ++i) {  // AVX2's masked store is slower than this on AMD
-    if (i < count) target[i] = vector[i];
+  // By halves. AVX2's masked store is slower than this on AMD.
+  T lanes[kLanes<T>];
+  store(lanes, vector);
+#pragma GCC unroll 3
+  for (int part = kLanes<T> / 2; part > 0; part /= 2) {
+    const int done = count & -2 * part;
+    if (count & part) std::memcpy(target + done, lanes + done, part * sizeof(T));
   }
 #endif
 }
@@ -150,6 +155,24 @@ inline auto reduce(V vector, const Combine& combine) {
 template <typename V>
 inline auto sum_lanes(V vector) {
   return reduce(vector, [](V a, V b) { return a + b; });
+}
+
+// Lane i of the result combines all lanes of vectors[i], for i below `count`. Neighbours share
+// their shuffles, so this costs a third as much as one reduce each. It overwrites `vectors`.
+template <typename V, int kCount, typename Combine>
+inline V reduce_each(V (&vectors)[kCount], int count, const Combine& combine) {
+  const auto fold = [&]<int... kI>(V a, V b, std::integer_sequence<int, kI...>) {
+    return combine(__builtin_shufflevector(a, b, (2 * kI)...),
+                   __builtin_shufflevector(a, b, (2 * kI + 1)...));
+  };
+#pragma GCC unroll 4
+  for (int width = kCount; width > 1; width /= 2, count = (count + 1) / 2) {
+    for (int i = 0; i < count; i += 2) {
+      vectors[i / 2] = fold(vectors[i], vectors[std::min(i + 1, count - 1)],
+                            std::make_integer_sequence<int, kCount>());
+    }
+  }
+  return vectors[0];
 }
 
 // Transposes a square of vectors: log2(lanes) rounds of a perfect shuffle.

@@ -1,6 +1,6 @@
 #include "kernels/softmax.h"
 
-#include <cmath>
+#include <functional>
 #include <limits>
 
 #include "base/parallel.h"
@@ -12,9 +12,9 @@ namespace {
 template <typename T>
 constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
-// NaN is passed over here, and shows in the sum.
+// The maximum in each lane. NaN is passed over here, and shows in the sum.
 template <typename T>
-T row_maximum(const T* x, Index size) {
+[[gnu::always_inline]] inline Vector<T> lane_maxima(const T* x, Index size) {
   using V = Vector<T>;
   V top = broadcast(-kInfinity<T>);
   Index at = 0;
@@ -26,30 +26,35 @@ T row_maximum(const T* x, Index size) {
     const V next = load(x + at + j, n);
     top = maximum(n == kLanes<T> ? next : keep_first(next, n, -kInfinity<T>), top);
   });
-  return reduce(top, [](V a, V b) { return maximum(a, b); });
+  return top;
 }
 
-// Returns sum(exp(x - shift)), and with kKeep writes the terms to y. Memory would idle during the
-// arithmetic, so meanwhile it fetches what the next stages will use.
+// Returns sum(exp(x - shift)) in each lane, and with kKeep writes the terms to y. Memory would idle
+// during the arithmetic, so meanwhile it fetches what the next stages will use.
 template <bool kKeep, typename T>
-T sum_exponentials(const T* x, Index size, T shift, T* y, const T* next_x) {
-  constexpr Index kBlock = 128 * kLanes<T>;  // summing by blocks keeps long rows accurate
-  double total = 0;
-  for (Index at = 0; at < size; at += kBlock) {
-    Vector<T> sum{};
-    for_lanes<T>(std::min(kBlock, size - at), [&](Index j, int n) {
-      const Vector<T> term = exp(load(x + at + j, n) - shift);
-      sum += n == kLanes<T> ? term : keep_first(term, n, T{0});
-      __builtin_prefetch(next_x + at + j);
-      kKeep ? store(y + at + j, term, n) : __builtin_prefetch(y + at + j);
-    });
-    total += sum_lanes(sum);
-  }
-  return static_cast<T>(total);
+[[gnu::always_inline]] inline Vector<T> sum_exponentials(const T* x, Index size, T shift, T* y,
+                                                         const T* next_x) {
+  Vector<T> sum{};
+  for_lanes<T>(size, [&](Index j, int n) {
+    const Vector<T> term = exp(load(x + j, n) - shift);
+    sum += n == kLanes<T> ? term : keep_first(term, n, T{0});
+    __builtin_prefetch(next_x + j);
+    kKeep ? store(y + j, term, n) : __builtin_prefetch(y + j);
+  });
+  return sum;
+}
+
+// The same by halves, which keeps long rows accurate.
+template <bool kKeep, typename T>
+Vector<T> sum_pairwise(const T* x, Index size, T shift, T* y, const T* next_x) {
+  if (size <= 128 * kLanes<T>) return sum_exponentials<kKeep>(x, size, shift, y, next_x);
+  const Index half = round_up(size / 2, kLanes<T>);
+  const Vector<T> first = sum_pairwise<kKeep>(x, half, shift, y, next_x);
+  return first + sum_pairwise<kKeep>(x + half, size - half, shift, y + half, next_x + half);
 }
 
 template <typename T>
-void scale_row(T* y, Index size, T factor) {
+[[gnu::always_inline]] inline void scale_row(T* y, Index size, T factor) {
   for_aligned_lanes(y, size, [=](Index j, int n) { store(y + j, load(y + j, n) * factor, n); });
 }
 
@@ -57,9 +62,13 @@ void scale_row(T* y, Index size, T factor) {
 // have too little work to fill that wait. A row's figures stand in its lane of a vector.
 template <typename T>
 struct Rows {
+  using V = Vector<T>;
+
   Rows(Input<T> all, Index first)
       : x(all.row_range(first, std::min(most(all.cols), all.rows - first))) {
-    for (Index i = 0; i < x.rows; ++i) shifts[i] = row_maximum(x.row(i), x.cols);
+    V tops[kLanes<T>];
+    for (Index i = 0; i < x.rows; ++i) tops[i] = lane_maxima(x.row(i), x.cols);
+    shifts = reduce_each(tops, x.rows, [](V a, V b) { return maximum(a, b); });
   }
 
   static Index most(Index cols) {
@@ -67,24 +76,26 @@ struct Rows {
   }
 
   // As SciPy's log_softmax does, so that beside an infinite logit the others have -inf, not NaN.
-  void drop_infinite_shifts() {
-    for (Index i = 0; i < x.rows; ++i) shifts[i] = std::isfinite(shifts[i]) ? shifts[i] : 0;
-  }
+  void drop_infinite_shifts() { shifts = maximum(shifts, -shifts) < kInfinity<T> ? shifts : V{}; }
 
   // `y` holds the results' rows, or has no data.
   template <bool kKeep>
   Vector<T> sums(Matrix<T> y) const {
-    Vector<T> result = broadcast<T>(1);
-    for (int i = 0; i < x.rows; ++i) {
-      T* const out = y.data != nullptr ? y.row(i) : const_cast<T*>(x.row(i));
-      const T sum = sum_exponentials<kKeep>(x.row(i), x.cols, shifts[i], out, x.row(i + x.rows));
-      result = lane_numbers<T>() == i ? broadcast(sum) : result;
-    }
-    return result;
+    V totals[kLanes<T>];
+    const auto with = [&](const auto& sum) {
+      const Matrix<const T> in = x;  // a copy, which stores cannot change
+      for (Index i = 0; i < in.rows; ++i) {
+        T* const out = y.data != nullptr ? y.row(i) : const_cast<T*>(in.row(i));
+        totals[i] = sum(in.row(i), in.cols, shifts[i], out, in.row(i + in.rows));
+      }
+    };
+    x.cols < 8 * kLanes<T> ? with([](auto... row) { return sum_exponentials<kKeep>(row...); })
+                           : with(sum_pairwise<kKeep, T>);
+    return reduce_each(totals, x.rows, std::plus());
   }
 
   Matrix<const T> x;
-  T shifts[kLanes<T>];
+  V shifts;
 };
 
 // Calls body(first row, rows) for all of x.
