@@ -128,3 +128,9 @@ def test_a_row_does_not_depend_on_its_neighbours(dtype, depth, columns):
     ]:
         rows = slice(first, first + count)
         assert_array_equal(kernels.matmul(a[rows], b, threads=threads), together[rows])
+
+
+def test_a_transposed_operand_larger_than_a_block_in_every_direction(dtype):
+    random = np.random.default_rng(7)
+    a, b = whole(random, dtype, 601, 2101).T, whole(random, dtype, 601, 1003)
+    assert_array_equal(kernels.matmul(a, b, threads=1), a @ b)

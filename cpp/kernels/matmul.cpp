@@ -105,6 +105,27 @@ void multiply_streaming(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
   copy<T>(sums, c);
 }
 
+template <typename T>
+void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start);
+
+// Copies a strided `a` into rows once, which spares gathering it again for each block of b.
+template <typename T>
+void multiply_copying_a(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+  constexpr Index kMaxRows = 2048;
+  const Index height = even_block(a.rows, kMaxRows), depth = even_block(a.cols, kMaxDepth);
+  const Index pitch = odd_pitch<T>(depth);
+  const Pooled<T> storage(height * pitch);
+  for (Index i = 0; i < c.rows; i += height) {
+    const Matrix<T> part = c.row_range(i, std::min(height, c.rows - i));
+    for (Index k = 0; k < a.cols; k += depth) {
+      const Matrix<T> block(storage.data(), part.rows, std::min(depth, a.cols - k), pitch);
+      copy<T>(a.block(i, k, block.rows, block.cols), block);
+      multiply_blocks<T>(block, b.row_range(k, block.cols), part,
+                         k == 0 ? start.row_range(i, part.rows) : part);
+    }
+  }
+}
+
 // Takes b a block at a time, each small enough to stay in cache while all of a goes by.
 template <typename T>
 void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
@@ -113,8 +134,11 @@ void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
     return multiply_streaming<T>(a, b, c, start);
   }
   const Index depth = even_block(a.cols, kMaxDepth);
-  const Index most_cols = cache_budget_bytes() / (depth * sizeof(T)) / kWidth * kWidth;
+  // Few rows spend much of their time packing, when the block's source needs room in cache too.
+  const Index budget = cache_budget_bytes() / (c.rows <= 128 && a.col_stride == 1 ? 4 : 1);
+  const Index most_cols = budget / (depth * sizeof(T)) / kWidth * kWidth;
   const Index width = even_block(c.cols, std::max(most_cols, kWidth), kWidth);
+  if (a.col_stride != 1 && c.cols > width) return multiply_copying_a<T>(a, b, c, start);
   for (Index j = 0; j < c.cols; j += width) {
     const Matrix<T> part = c.col_range(j, std::min(width, c.cols - j));
     for (Index k = 0; k < a.cols; k += depth) {

@@ -38,7 +38,7 @@ template <typename T, typename Kernel>
 void with_contiguous_rows(Matrix<const T> x, Matrix<T> y, const Kernel& kernel) {
   if (x.col_stride == 1 && y.col_stride == 1) return kernel(0, x, y);
   constexpr Index kBlockBytes = 256 << 10, kLine = 64 / sizeof(T);
-  const Index pitch = round_up(x.cols, kLine) | kLine;  // odd in lines, to use all cache sets
+  const Index pitch = odd_pitch<T>(x.cols);
   const Index fitting = kBlockBytes / (pitch * sizeof(T)) / kLine * kLine;
   const Index height = std::min(x.rows, std::clamp(fitting, kLine, 8 * kLine));
   const Pooled<T> storage(height * pitch);
