@@ -12,6 +12,7 @@ from support.texts import write_texts
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
     "file-format.md",
+    "kernels.md",
     "language-models.md",
     "ngram-models.md",
     "plots.md",
