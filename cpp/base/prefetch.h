@@ -20,10 +20,9 @@ template <typename Ask, typename Body>
                                             const Body& body) {
   constexpr Index kAhead = 80;
   const Index ahead = std::min(kAhead, end - begin);
-  for (Index i = begin - ahead; i < end; ++i) {
-    if (i + ahead < end) ask(i + ahead);
-    if (i >= begin) body(i);
-  }
+  for (Index i = begin; i < begin + ahead; ++i) ask(i);
+  for (Index i = begin; i < end - ahead; ++i) ask(i + ahead), body(i);
+  for (Index i = end - ahead; i < end; ++i) body(i);
 }
 
 // values[places[i]] for each i below `count`.

@@ -18,6 +18,9 @@ namespace nextword::ngram {
 inline constexpr int kCodeBits = 8;
 inline constexpr std::uint32_t kCodes = 1 << kCodeBits;
 
+// The block_bits of a level whose first children all fit in their low bits, from one base of 0.
+inline constexpr int kOneBlock = 62;
+
 struct Level {
   Index size() const { return std::ssize(symbols) - kWindow; }
   bool quantised() const { return code_bits != 0; }
@@ -38,6 +41,7 @@ struct Level {
   }
 
   Index first_child(Index node) const {
+    if (block_bits == kOneBlock) return *context(node) >> code_bits;
     const Index base = bases[node >> block_bits];
     const std::uint32_t low = *context(node) - (static_cast<std::uint32_t>(base) << code_bits);
     return base + (low >> code_bits);
@@ -52,13 +56,8 @@ struct Level {
   std::span<const Index> bases;
   int block_bits = 0;
   int code_bits = 0;
-  Index per_symbol = 0;  // 2^62 / the size of the alphabet, which guides searches
+  float per_symbol = 0;  // 1 / the size of the alphabet, which guides searches
 };
-
-// One base of 0 serves a level with fewer than 2^32 children.
-inline constexpr int kOneBlock = 62;
-
-inline Index per_symbol(Index alphabet_size) { return (Index{1} << 62) / alphabet_size; }
 
 inline Level view(const Table& table, Index alphabet_size) {
   static constexpr Index kBase[] = {0};
@@ -70,7 +69,7 @@ inline Level view(const Table& table, Index alphabet_size) {
           kBase,
           kOneBlock,
           0,
-          per_symbol(alphabet_size)};
+          1.0f / alphabet_size};
 }
 
 inline std::vector<Level> view(const Tables& tables) {

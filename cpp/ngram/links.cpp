@@ -27,9 +27,7 @@ Buffer<Node> find_ngrams(const Level& contexts, const Level& ngrams, const Desti
     int started = 0;
     const auto finish = [&] {
       std::fill_n(found, started, kNoNode);
-      batch.finish(there.ngrams, Slots(started)).for_each([&](int slot) {
-        found[slot] = static_cast<Node>(batch.node(slot));
-      });
+      batch.run(there.ngrams, started, [&](int slot, Index node) { found[slot] = node; });
       found += std::exchange(started, 0);
     };
     for (auto [parent, end] = parents; parent < end; ++parent) {
@@ -37,8 +35,7 @@ Buffer<Node> find_ngrams(const Level& contexts, const Level& ngrams, const Desti
       const Range family = node == kNoNode ? Range{} : there.contexts.children(node);
       for (auto [i, last] = contexts.children(parent); i < last; ++i) {
         const Symbol symbol = ngrams.symbol(i);
-        batch.start(started, there.ngrams, family,
-                    there.symbols.empty() ? symbol : there.symbols[symbol]);
+        batch.set(started, started, family, there.symbols.empty() ? symbol : there.symbols[symbol]);
         if (++started == kSlots) finish();
       }
     }

@@ -7,6 +7,13 @@
 namespace nextword::ngram {
 namespace {
 
+// A family ends where that of the next node starts, which may be in the next cache line.
+void prefetch_context(const Level& level, Index node) {
+  if (!level.has_children()) return;
+  prefetch(level.context(node));
+  prefetch(level.context(node + 1));
+}
+
 // Scores a block of tokens one order at a time. A token's look-ups depend on each other, but those
 // of different tokens do not, so the memory system can work on many at once.
 class BlockScorer {
@@ -21,7 +28,11 @@ class BlockScorer {
       const int size = static_cast<int>(std::min<Index>(kSlots, range.end - first));
       match(ids.data(), first, size);
       const int skip = static_cast<int>(range.begin - first);
-      for (int i = skip; i < size; ++i) log_probs[first + i] = *log_probs_[i] + backoffs_[i];
+      const Level* const levels = trie_.levels().data();
+      pipeline(
+          skip, size,
+          [&](Index i) { prefetch(values_[i] = &levels[lengths_[i] - 1].log_prob(nodes_[i])); },
+          [&](Index i) { log_probs[first + i] = *values_[i] + backoffs_[i]; });
       if (lengths != nullptr) std::copy(lengths_ + skip, lengths_ + size, lengths + range.begin);
       range.begin = first + size;
     }
@@ -30,39 +41,44 @@ class BlockScorer {
  private:
   // For each token, finds the longest n-gram that ends there, and the back-offs of longer contexts.
   void match(const WordId* ids, Index first, int size) {
-    for (int i = 0; i < size; ++i) {
-      symbols_[i] = trie_.alphabet().symbol(first + i < 0 ? kBoundary : ids[first + i]);
-      backoffs_[i] = 0;
-    }
-    const Slots tokens(size);
+    const Symbol* const symbol_of = trie_.alphabet().symbols().data();
+    const auto id = [&](Index i) { return first + i < 0 ? kBoundary : ids[first + i]; };
+    const Level unigrams = trie_.level(1);
+    pipeline(
+        0, size, [&](Index i) { prefetch(symbol_of + id(i)); },
+        [&](Index i) {
+          symbols_[i] = symbol_of[id(i)];
+          prefetch_context(unigrams, symbols_[i]);
+        });
+    std::copy_n(symbols_, size, nodes_);
+    std::fill_n(lengths_, size, 1);
+    std::fill_n(backoffs_, size, 0);
+    const Slots tokens = Slots::where(size, [](int) { return true; });
     Slots matches = tokens;
-    record(1, matches, [&](int token) { return symbols_[token]; });
     for (int n = 2; n <= trie_.order() && matches.any(); ++n) {
-      const Level contexts = trie_.level(n - 1), level = trie_.level(n);
-      // An n-gram can be there only if its prefix and its suffix are.
-      const Slots with_prefix = matches.successors() & tokens, possible = with_prefix & matches;
-      possible.for_each([&](int token) {
-        batch_.start(token, level, contexts.children(nodes_[token - 1]), symbols_[token]);
-      });
-      matches = batch_.finish(level, possible);
-      (with_prefix ^ matches).for_each([&](int token) {
-        backoffs_[token] += contexts.backoff(nodes_[token - 1]);
-        prefetch(log_probs_[token]);
-      });
-      record(n, matches, [&](int token) { return batch_.node(token); });
+      lengthen(n, matches.successors() & tokens, matches);
+      matches = Slots::where(size, [&](int i) { return lengths_[i] == n; });
     }
   }
 
-  // Notes the n-grams that matched, and asks for what will be read of each next.
-  template <typename NodeOf>
-  void record(int n, const Slots& matches, const NodeOf& node_of) {
-    const Level level = trie_.level(n);
-    matches.for_each([&](int token) {
-      const Index node = nodes_[token] = node_of(token);
-      log_probs_[token] = &level.log_prob(node);
+  // An n-gram can be there only if its prefix and its suffix are.
+  void lengthen(int n, const Slots& with_prefix, const Slots& with_suffix) {
+    const Level contexts = trie_.level(n - 1), level = trie_.level(n);
+    Index count = 0;
+    (with_prefix & with_suffix).for_each([&](Index token) {
+      const Index context = nodes_[token - 1];
+      const Range family = contexts.children(context);
+      backoffs_[token] = contexts.backoff(context);
+      batch_.set(count++, token, family, symbols_[token]);
+    });
+    (with_prefix - with_suffix).for_each([&](Index token) {
+      backoffs_[token] += contexts.backoff(nodes_[token - 1]);
+    });
+    batch_.run(level, count, [&](int token, Index node) {
+      nodes_[token] = node;
       lengths_[token] = n;
-      prefetch(level.has_children() ? static_cast<const void*>(level.context(node))
-                                    : log_probs_[token]);
+      backoffs_[token] = 0;
+      prefetch_context(level, node);
     });
   }
 
@@ -70,9 +86,9 @@ class BlockScorer {
   SearchBatch batch_;
   Symbol symbols_[kSlots];
   Index nodes_[kSlots];
-  const float* log_probs_[kSlots];
-  int lengths_[kSlots];
+  std::int16_t lengths_[kSlots];
   float backoffs_[kSlots];
+  const float* values_[kSlots];
 };
 
 }  // namespace

@@ -1,117 +1,77 @@
-// Many searches side by side. Each pass over them prefetches what the next will read.
+// Many searches side by side. Each field of a Search has an array here, so that the arithmetic is
+// vectorised, and the loops that touch the trie are short enough to keep many reads in flight.
 #pragma once
 
-#include <array>
-#include <bit>
-#include <memory>
-#include <utility>
-
 #include "ngram/search.h"
+#include "ngram/slots.h"
 
 namespace nextword::ngram {
 
-inline constexpr int kSlots = 512;
-
-// A set of slots, as bits. Filtering a list instead would either mispredict branches, or store to
-// places that wait on cache misses, which holds up every later load.
-class Slots {
- public:
-  Slots() = default;
-
-  // The first `count`.
-  explicit Slots(int count) {
-    for (int w = 0; w * 64 < count; ++w) words_[w] = ~Word{0} >> std::max(w * 64 + 64 - count, 0);
-  }
-
-  bool any() const { return words_ != Words{}; }
-
-  Slots operator&(const Slots& other) const {
-    Slots both;
-    for (int w = 0; w < kWords; ++w) both.words_[w] = words_[w] & other.words_[w];
-    return both;
-  }
-
-  Slots operator^(const Slots& other) const {
-    Slots either;
-    for (int w = 0; w < kWords; ++w) either.words_[w] = words_[w] ^ other.words_[w];
-    return either;
-  }
-
-  // The slot after each.
-  Slots successors() const {
-    Slots next;
-    for (int w = 0; w < kWords; ++w) {
-      next.words_[w] = words_[w] << 1 | (w > 0 ? words_[w - 1] >> 63 : 0);
-    }
-    return next;
-  }
-
-  // The slots for which test(slot) holds, and the same for a second test.
-  template <typename Test>
-  [[gnu::always_inline]] std::pair<Slots, Slots> where(const Test& test) const {
-    std::pair<Slots, Slots> passed;
-    for (int w = 0; w < kWords; ++w) {
-      Word first = 0, second = 0;
-      for (Word rest = words_[w]; rest != 0; rest &= rest - 1) {
-        const int bit = std::countr_zero(rest);
-        const auto [a, b] = test(w * 64 + bit);
-        first |= Word{a} << bit;
-        second |= Word{b} << bit;
-      }
-      passed.first.words_[w] = first;
-      passed.second.words_[w] = second;
-    }
-    return passed;
-  }
-
-  template <typename Body>
-  [[gnu::always_inline]] void for_each(const Body& body) const {
-    for (int w = 0; w < kWords; ++w) {
-      for (Word rest = words_[w]; rest != 0; rest &= rest - 1)
-        body(w * 64 + std::countr_zero(rest));
-    }
-  }
-
- private:
-  static constexpr int kWords = kSlots / 64;
-  using Word = std::uint64_t;
-  using Words = std::array<Word, kWords>;
-
-  Words words_{};
-};
-
 class SearchBatch {
  public:
-  void start(int slot, const Level& level, Range family, Symbol symbol) {
-    std::construct_at(&searches_[slot], level, family, symbol)->prefetch();
+  void set(Index slot, int tag, Range family, Symbol symbol) {
+    tags_[slot] = tag;
+    firsts_[slot] = family.begin;
+    sizes_[slot] = static_cast<int>(family.size());
+    symbols_[slot] = static_cast<int>(symbol);
   }
 
-  // Runs the searches that were started in `slots`, and returns those that found their symbol.
-  Slots finish(const Level& level, Slots slots) {
-    const std::uint32_t* const symbols = level.symbols.data();
-    const int code_bits = level.code_bits;
-    Slots hits;
-    while (slots.any()) {
-      const auto [found, unsettled] = slots.where([&](int slot) {
-        const Search::Look look = searches_[slot].look(code_bits);
-        nodes_[slot] = look.place - symbols;
-        return std::pair(look.found, !look.settled);
+  // Runs the first `count` searches, and calls on_found(tag, node) for each that succeeds.
+  template <typename OnFound>
+  [[gnu::always_inline]] void run(const Level& level, int count, const OnFound& on_found) {
+    const float per_symbol = level.per_symbol;
+    for (int i = 0; i < count; ++i) put(i, Search(firsts_[i], sizes_[i], symbols_[i], per_symbol));
+    while (count > 0) {
+      look_at_all(level, count);
+      Slots::where(count, [&](int i) { return get(i).found(seen(i)); }).for_each([&](Index i) {
+        on_found(tags_[i], windows_[i] + belows_[i]);
       });
-      hits = hits ^ found;
-      slots = unsettled;
-      slots.for_each([&](int slot) {
-        searches_[slot].narrow(code_bits);
-        searches_[slot].prefetch();
+      const Slots going = Slots::where(count, [&](int i) { return get(i).goes_on(seen(i)); });
+      count = 0;
+      going.for_each([&](Index i) {
+        Search search = get(i);
+        search.narrow(seen(i));
+        tags_[count] = tags_[i];
+        put(count++, search);
       });
     }
-    return hits;
   }
 
-  Index node(int slot) const { return nodes_[slot]; }
-
  private:
-  Search searches_[kSlots];
-  Index nodes_[kSlots];
+  void look_at_all(const Level& level, int count) {
+    const std::uint32_t* const symbols = level.symbols.data();
+    const int code_bits = level.code_bits;
+    pipeline(
+        0, count, [&](Index i) { prefetch_window(symbols + windows_[i], widths_[i]); },
+        [&](Index i) {
+          const Sighting seen = look(symbols + windows_[i], widths_[i], symbols_[i], code_bits);
+          belows_[i] = seen.below;
+          nexts_[i] = seen.next;
+        });
+  }
+
+  Search get(Index i) const {
+    Search search;
+    search.first = firsts_[i], search.size = sizes_[i], search.symbol = symbols_[i];
+    search.density = densities_[i], search.at = ats_[i];
+    return search;
+  }
+
+  void put(Index i, const Search& search) {
+    firsts_[i] = search.first, sizes_[i] = search.size, symbols_[i] = search.symbol;
+    densities_[i] = search.density, ats_[i] = search.at;
+    windows_[i] = search.window(), widths_[i] = search.width();
+  }
+
+  Sighting seen(Index i) const { return {belows_[i], nexts_[i]}; }
+
+  // The padding keeps the arrays from falling on the same cache sets.
+  template <typename T>
+  using Field = T[kSlots + 16];
+
+  alignas(kCacheLine) Field<Index> firsts_, windows_;
+  Field<int> tags_, sizes_, symbols_, ats_, widths_, belows_, nexts_;
+  Field<float> densities_;
 };
 
 }  // namespace nextword::ngram

@@ -18,9 +18,9 @@ Scored advance(const Trie& trie, const State& before, WordId word, State& after)
   if (trie.order() > 1) prefetch(trie.level(1).context(symbol));
   for (int i = 0; i < before.length; ++i) {
     const Level& level = trie.level(i + 2);
-    searches[i] = Search(level, before.suffixes[i].family(), symbol);
-    searches[i].prefetch();
-    const Index likely = searches[i].likely() - level.symbols.data();
+    const Search& search = searches[i] = Search(level, before.suffixes[i].family(), symbol);
+    prefetch_window(&level.symbols[search.window()], search.width());
+    const Index likely = search.window() + search.width() / 2;
     if (!level.quantised()) prefetch(level.log_probs.data() + likely);
     if (level.has_children()) prefetch(level.context(likely));
   }

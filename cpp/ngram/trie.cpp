@@ -61,7 +61,7 @@ Index vocabulary_size(const std::vector<Level>& levels) {
 Trie::Trie(std::vector<Level> levels, int threads)
     : levels_(std::move(levels)), alphabet_(vocabulary_size(levels_)) {
   const Index words = alphabet_.size();
-  for (Level& level : levels_) level.per_symbol = per_symbol(words);
+  for (Level& level : levels_) level.per_symbol = 1.0f / words;
   for (int n = order(); n >= 1; --n) {
     require(ngrams_are_sound(level(n), static_cast<Symbol>(words), threads) &&
                 (n == order() ? !level(n).has_children()

@@ -12,19 +12,15 @@ void descend(const Tables& tables, int n, std::span<Node> nodes, const Symbol* s
   const Level level = view(tables[n - 1], tables[0].size());
   SearchBatch batch;
   for (Index first = 0; first < std::ssize(nodes); first += kSlots) {
-    const Slots all(static_cast<int>(std::min<Index>(kSlots, std::ssize(nodes) - first)));
+    const int size = static_cast<int>(std::min<Index>(kSlots, std::ssize(nodes) - first));
     Node* const some = &nodes[first];
-    const Slots present = all.where([&](int i) {
-                               prefetch(contexts.data() + some[i]);
-                               return std::pair(some[i] != kNoNode, false);
-                             })
-                              .first;
-    present.for_each([&](int i) {
-      batch.start(i, level, family(contexts, std::exchange(some[i], kNoNode)), symbols[first + i]);
+    const Slots present = Slots::where(size, [&](int i) { return some[i] != kNoNode; });
+    present.for_each([&](Index i) { prefetch(contexts.data() + some[i]); });
+    int count = 0;
+    present.for_each([&](Index i) {
+      batch.set(count++, i, family(contexts, std::exchange(some[i], kNoNode)), symbols[first + i]);
     });
-    batch.finish(level, present).for_each([&](int i) {
-      some[i] = static_cast<Node>(batch.node(i));
-    });
+    batch.run(level, count, [&](int i, Index node) { some[i] = static_cast<Node>(node); });
   }
 }
 
