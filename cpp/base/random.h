@@ -11,9 +11,10 @@ constexpr std::uint64_t mix_bits(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
-// MurmurHash3's finaliser, for loops that draw a number for each element: 32-bit multiplies
-// vectorise on every CPU level.
-constexpr std::uint32_t scramble(std::uint32_t h) {
+// MurmurHash3's finaliser, on a 32-bit number or a vector of them, for loops that draw a number for
+// each element: 32-bit multiplies vectorise on every CPU level.
+template <typename Uint32s>
+constexpr Uint32s scramble(Uint32s h) {
   h = (h ^ (h >> 16)) * 0x85ebca6b;
   h = (h ^ (h >> 13)) * 0xc2b2ae35;
   return h ^ (h >> 16);

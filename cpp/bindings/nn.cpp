@@ -1,6 +1,7 @@
 // The ops and the optimiser. The Tensor class is in tensor.cpp.
 #include "base/errors.h"
 #include "bindings/common.h"
+#include "kernels/neural_cache.h"
 #include "nn/ops.h"
 #include "nn/optimizer.h"
 
@@ -52,6 +53,7 @@ void bind_layers(py::module_& module) {
         return without_gil([&] { return nn::embedding(table, as_span(ids), std::move(shape)); });
       },
       tensor("table"), "ids"_a);
+  module.def("packed", &nn::packed, tensor("weights"), "transposed"_a = false, NoGil());
   module.def("dropout", &nn::dropout, tensor("x"), "rate"_a, "seed"_a, "shared"_a = false, NoGil());
   module.def(
       "lstm",
@@ -108,31 +110,61 @@ void bind_losses(py::module_& module) {
       tensor("logits"), "targets"_a);
   module.def(
       "output_loss",
-      [](const Tensor& hidden, const Tensor& weights, const Tensor& bias, const Ids& targets) {
-        auto [loss, log_probs] =
-            without_gil([&] { return nn::output_loss(hidden, weights, bias, as_span(targets)); });
+      [](const Tensor& hidden, const Tensor& weights, const Tensor& bias, const Ids& targets,
+         const Optional& outside) {
+        auto [loss, log_probs] = without_gil([&] {
+          return nn::output_loss(hidden, weights, bias, as_span(targets),
+                                 outside.value_or(nullptr));
+        });
         return std::pair(loss, log_probs);
       },
-      tensor("hidden"), tensor("weights"), tensor("bias"), "targets"_a,
+      tensor("hidden"), tensor("weights"), tensor("bias"), "targets"_a, "outside"_a = py::none(),
       "The mean loss, and each target's log probability.");
+  module.def(
+      "loss_within_classes",
+      [](const Tensor& hidden, const Tensor& weights, const Tensor& bias, const Ids& targets,
+         const Ids& bounds) {
+        auto [loss, log_probs] = without_gil([&] {
+          return nn::loss_within_classes(hidden, weights, bias, as_span(targets), as_span(bounds));
+        });
+        return std::pair(loss, log_probs);
+      },
+      tensor("hidden"), tensor("weights"), tensor("bias"), "targets"_a, "bounds"_a);
+  module.def(
+      "cache_probabilities",
+      [](const Array<float>& vectors, const Ids& words, const Array<Index>& earliest,
+         float sharpness) {
+        require(vectors.ndim() == 2, "the vectors must be a matrix");
+        Array<float> probabilities(earliest.size());
+        float* const out = probabilities.mutable_data();
+        without_gil([&] {
+          kernels::cache_probabilities({vectors.data(), vectors.shape(0), vectors.shape(1)},
+                                       as_span(words), as_span(earliest), sharpness, out,
+                                       nn::context().threads);
+        });
+        return probabilities;
+      },
+      "vectors"_a, "words"_a, "earliest"_a, "sharpness"_a);
 }
 
 void bind_optimizer(py::module_& module) {
   py::class_<nn::Optimizer>(module, "Optimizer")
-      .def(py::init([](std::vector<Tensor> parameters, std::vector<float> decays,
-                       const std::string& name, float momentum, float memory, float epsilon,
-                       float first_square, bool nesterov, bool keras_epsilon, float max_total_norm,
-                       float max_norm, float max_value) {
-             const auto rule = named<nn::Rule>(name, {"sgd", "adagrad", "rmsprop", "adam"});
-             return std::make_unique<nn::Optimizer>(
-                 std::move(parameters), std::move(decays),
-                 nn::OptimizerSettings{rule, momentum, memory, epsilon, first_square, nesterov,
-                                       keras_epsilon, max_total_norm, max_norm, max_value});
-           }),
-           "parameters"_a, "decays"_a, "rule"_a, py::kw_only(), "momentum"_a = 0.0,
-           "memory"_a = 0.0, "epsilon"_a = 0.0, "first_square"_a = 0.0, "nesterov"_a = false,
-           "keras_epsilon"_a = false, "max_total_norm"_a = 0.0, "max_norm"_a = 0.0,
-           "max_value"_a = 0.0)
+      .def(
+          py::init([](std::vector<Tensor> parameters, std::vector<float> decays,
+                      const std::string& name, float momentum, float memory, float epsilon,
+                      float first_square, bool lazy, bool nesterov, bool keras_epsilon,
+                      float max_total_norm, float max_norm, float max_value) {
+            const auto rule =
+                named<nn::Rule>(name, {"sgd", "adagrad", "rmsprop", "adam", "anchored"});
+            return std::make_unique<nn::Optimizer>(
+                std::move(parameters), std::move(decays),
+                nn::OptimizerSettings{rule, momentum, memory, epsilon, first_square, lazy, nesterov,
+                                      keras_epsilon, max_total_norm, max_norm, max_value});
+          }),
+          "parameters"_a, "decays"_a, "rule"_a, py::kw_only(), "momentum"_a = 0.0, "memory"_a = 0.0,
+          "epsilon"_a = 0.0, "first_square"_a = 0.0, "lazy"_a = false, "nesterov"_a = false,
+          "keras_epsilon"_a = false, "max_total_norm"_a = 0.0, "max_norm"_a = 0.0,
+          "max_value"_a = 0.0)
       .def("step", &nn::Optimizer::step, "rate"_a, NoGil())
       .def(
           "moments",
@@ -156,12 +188,19 @@ void bind_nn(py::module_ module) {
   bind_optimizer(module);
   module.def(
       "swap_context",
-      [](std::optional<int> threads, std::optional<bool> recording) {
+      [](std::optional<int> threads, std::optional<bool> recording, std::optional<bool> bfloat16) {
+        using enum kernels::Precision;
+        require(bfloat16 != true || kernels::has_bfloat16(), "this CPU has no bfloat16 products");
         const nn::Context old = nn::context();
-        nn::context() = {threads.value_or(old.threads), recording.value_or(old.recording)};
-        return std::pair(old.threads, old.recording);
+        const bool was_bfloat16 = old.precision == kBfloat16;
+        nn::context() = {threads.value_or(old.threads), recording.value_or(old.recording),
+                         bfloat16.value_or(was_bfloat16) ? kBfloat16 : kFull};
+        return std::tuple(old.threads, old.recording, was_bfloat16);
       },
-      "threads"_a, "recording"_a, "Changes this thread's settings, and returns the old ones.");
+      "threads"_a, "recording"_a, "bfloat16"_a,
+      "Changes this thread's settings, and returns the old ones.");
+  module.def("has_bfloat16", &kernels::has_bfloat16);
+  module.def("bfloat16_is_faster", &kernels::bfloat16_is_faster);
   module.def("release_memory", &release_blocks,
              "Frees the arrays that this thread keeps for reuse.");
 }

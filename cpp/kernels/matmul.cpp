@@ -106,7 +106,7 @@ void multiply_streaming(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
 }
 
 template <typename T>
-void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start);
+void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start, Precision precision);
 
 // Copies a strided `a` into rows once, which spares gathering it again for each block of b.
 template <typename T>
@@ -121,29 +121,31 @@ void multiply_copying_a(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
       const Matrix<T> block(storage.data(), part.rows, std::min(depth, a.cols - k), pitch);
       copy<T>(a.block(i, k, block.rows, block.cols), block);
       multiply_blocks<T>(block, b.row_range(k, block.cols), part,
-                         k == 0 ? start.row_range(i, part.rows) : part);
+                         k == 0 ? start.row_range(i, part.rows) : part, Precision::kFull);
     }
   }
 }
 
 // Takes b a block at a time, each small enough to stay in cache while all of a goes by.
 template <typename T>
-void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+void multiply_blocks(Input<T> a, Input<T> b, Matrix<T> c, Input<T> start, Precision precision) {
   constexpr Index kWidth = Panels<T>::kWidth;
-  if (c.rows <= kThin && b.col_stride == 1 && c.cols > 2 * kWidth) {
+  if (precision == Precision::kFull && c.rows <= kThin && b.col_stride == 1 &&
+      c.cols > 2 * kWidth) {
     return multiply_streaming<T>(a, b, c, start);
   }
-  const Index depth = even_block(a.cols, kMaxDepth);
+  const Index packed = packing(precision), depth = even_block(a.cols, packed * kMaxDepth, packed);
   // Few rows spend much of their time packing, when the block's source needs room in cache too.
   const Index budget = cache_budget_bytes() / (c.rows <= 128 && a.col_stride == 1 ? 4 : 1);
-  const Index most_cols = budget / (depth * sizeof(T)) / kWidth * kWidth;
+  const Index most_cols = budget / (depth / packed * sizeof(T)) / kWidth * kWidth;
   const Index width = even_block(c.cols, std::max(most_cols, kWidth), kWidth);
-  if (a.col_stride != 1 && c.cols > width) return multiply_copying_a<T>(a, b, c, start);
+  if (packed == 1 && a.col_stride != 1 && c.cols > width)
+    return multiply_copying_a<T>(a, b, c, start);
   for (Index j = 0; j < c.cols; j += width) {
     const Matrix<T> part = c.col_range(j, std::min(width, c.cols - j));
     for (Index k = 0; k < a.cols; k += depth) {
       const Index steps = std::min(depth, a.cols - k);
-      Panels<T>(b.block(k, j, steps, part.cols), c.rows)
+      Panels<T>(b.block(k, j, steps, part.cols), c.rows, precision)
           .multiply(a.col_range(k, steps), part, k == 0 ? start.col_range(j, part.cols) : part);
     }
   }
@@ -154,7 +156,8 @@ enum class Method { kBlocks, kBlocksTransposed, kDots, kDotsTransposed };
 // Chosen for the whole product, so that the threads' parts agree. With a row-major b of more than
 // kThin columns it is always kBlocks, which is what keeps rows independent.
 template <typename T>
-Method method_for(Input<T> a, Input<T> b) {
+Method method_for(Input<T> a, Input<T> b, Precision precision) {
+  if (precision != Precision::kFull) return Method::kBlocks;
   const Index rows = a.rows, depth = a.cols, cols = b.cols;
   const bool deep = depth >= 16 * kLanes<T>, b_by_columns = b.row_stride == 1 && b.col_stride != 1;
   // Over a great depth, dot products beat half-empty vectors, and transposing b for a few rows.
@@ -169,10 +172,11 @@ Method method_for(Input<T> a, Input<T> b) {
 }
 
 template <typename T>
-void multiply(Method method, Input<T> a, Input<T> b, Matrix<T> c, Input<T> start) {
+void multiply(Method method, Input<T> a, Input<T> b, Matrix<T> c, Input<T> start,
+              Precision precision) {
   switch (method) {
     case Method::kBlocks:
-      return multiply_blocks<T>(a, b, c, start);
+      return multiply_blocks<T>(a, b, c, start, precision);
     case Method::kDots:
       return multiply_thin<T>(a, b, c, start);
     case Method::kDotsTransposed:
@@ -181,7 +185,8 @@ void multiply(Method method, Input<T> a, Input<T> b, Matrix<T> c, Input<T> start
       const Pooled<T> storage(c.rows * c.cols);
       const Matrix<T> ct(storage.data(), c.cols, c.rows);
       if (start.data != nullptr) copy<T>(start.transposed(), ct);
-      multiply_blocks<T>(b.transposed(), a.transposed(), ct, start.data ? ct : Matrix<T>());
+      multiply_blocks<T>(b.transposed(), a.transposed(), ct, start.data ? ct : Matrix<T>(),
+                         precision);
       return copy<T>(ct.transposed(), c);
   }
 }
@@ -204,7 +209,7 @@ Index column_parts(Index rows, Index vectors, Index workers) {
 }  // namespace
 
 template <typename T>
-void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
+void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start, Precision precision) {
   require(a.cols == b.rows, "cannot multiply ", a.rows, " x ", a.cols, " by ", b.rows, " x ",
           b.cols);
   require(c.rows == a.rows && c.cols == b.cols && c.col_stride == 1, "the product is ", a.rows,
@@ -212,7 +217,7 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
   if (c.rows == 0 || c.cols == 0) return;
   if (a.cols == 0) return copy<T>(start, c);
 
-  const Method method = method_for<T>(a, b);
+  const Method method = method_for<T>(a, b, precision);
   const Index work = product_work(c.rows, c.cols, a.cols);
   const Index workers = std::clamp<Index>(work / kProductGrain, 1, worker_count(threads));
   const Index vectors = ceil_div(c.cols, kLanes<T>);
@@ -224,12 +229,12 @@ void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start) {
       const Index j = vectors * x / across * kLanes<T>;
       const Index cols = std::min(vectors * (x + 1) / across * kLanes<T>, c.cols) - j;
       multiply<T>(method, a.row_range(i, rows), b.col_range(j, cols), c.block(i, j, rows, cols),
-                  start.block(i, j, rows, cols));
+                  start.block(i, j, rows, cols), precision);
     }
   });
 }
 
-template void matmul(Input<float>, Input<float>, Matrix<float>, int, Input<float>);
-template void matmul(Input<double>, Input<double>, Matrix<double>, int, Input<double>);
+template void matmul(Input<float>, Input<float>, Matrix<float>, int, Input<float>, Precision);
+template void matmul(Input<double>, Input<double>, Matrix<double>, int, Input<double>, Precision);
 
 }  // namespace nextword::kernels

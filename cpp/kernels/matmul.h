@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/matrix.h"
+#include "kernels/precision.h"
 
 namespace nextword::kernels {
 
@@ -10,7 +11,8 @@ namespace nextword::kernels {
 // `c`. The rows of `start` and `c` are contiguous; `start` may be `c`, a repeated row, or empty
 // for zeros.
 template <typename T>
-void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start = {});
+void matmul(Input<T> a, Input<T> b, Matrix<T> c, int threads, Input<T> start = {},
+            Precision precision = Precision::kFull);
 
 // Multiply-adds that are worth a thread: a few microseconds' work.
 inline constexpr Index kProductGrain = 3 << 17;

@@ -14,6 +14,7 @@
 #include "kernels/functions.h"
 #include "kernels/matmul.h"
 #include "kernels/panels.h"
+#include "kernels/softmax.h"
 
 namespace nextword::kernels {
 namespace {
@@ -44,7 +45,7 @@ class Chunk {
         normalisers_(padded_) {}
 
   void forward(float* log_probs) {
-    const Panels<float> hidden(layer_.hidden.transposed(), layer_.weights.rows);
+    const Panels<float> hidden(layer_.hidden.transposed(), layer_.weights.rows, layer_.precision);
     for_tiles([&](Index part, Index tile, bool) {
       const Matrix<float> logits = tile_of(tile, training_ ? tile : part);
       hidden.multiply(weights_of(tile), logits.col_range(0, tokens_));
@@ -54,14 +55,20 @@ class Chunk {
       });
       exponentiate(tile, logits);
     });
+    std::fill_n(normalisers_.data(), padded_, std::numeric_limits<float>::lowest());
+    for (Index token = 0; token < tokens_; ++token) {
+      if (layer_.targets[token] != kOutside) continue;
+      log_probs[token] = normalisers_[token] = layer_.outside_logits[token];
+    }
     merge_tiles();
     for (Index token = 0; token < tokens_; ++token) log_probs[token] -= normalisers_[token];
   }
 
   // d logit = scale * (p - [word is the target]). Adds to the weights' and the bias's gradients
   // unless this chunk is the first.
-  void backward(const OutputGradients& gradients, float scale, bool first) {
-    const Panels<float> hidden(layer_.hidden, layer_.weights.rows);
+  void backward(const OutputGradients& gradients, bool first) {
+    const float scale = gradients.scale;
+    const Panels<float> hidden(layer_.hidden, layer_.weights.rows, layer_.precision);
     const Pooled<float> partial(parts_ * width_ * stride_);  // each worker's d hidden, transposed
     const auto partial_of = [&](Index part) {
       return Matrix<float>(&partial[part * width_ * stride_], width_, padded_, stride_);
@@ -79,7 +86,7 @@ class Chunk {
                                     width_);
       hidden.multiply(d_logits.col_range(0, tokens_), d_weights,
                       first ? Matrix<float>() : d_weights);
-      Panels<float>(d_logits, 0)
+      Panels<float>(d_logits, 0, layer_.precision)
           .multiply(weights_of(tile).transposed(), partial_of(part),
                     opens_part ? Matrix<float>() : partial_of(part));
     });
@@ -151,12 +158,13 @@ class Chunk {
     }
   }
 
-  // normaliser = log sum over tiles of (sum * exp(maximum))
+  // normaliser = log(exp(normaliser) + the sum over tiles of sum * exp(maximum))
   void merge_tiles() const {
     parallel_for(padded_ / kStep, ceil_div(1024, tiles_), threads_, [&](Index begin, Index end) {
       for (Index j = begin * kStep; j < end * kStep; j += kStep) {
-        V top = load(&maxima_[j]), sum{};
-        for (Index t = 1; t < tiles_; ++t) top = maximum(top, load(&maxima_[t * padded_ + j]));
+        V top = load(&normalisers_[j]);
+        for (Index t = 0; t < tiles_; ++t) top = maximum(top, load(&maxima_[t * padded_ + j]));
+        V sum = exp(load(&normalisers_[j]) - top);
         for (Index t = 0; t < tiles_; ++t) {
           sum += load(&sums_[t * padded_ + j]) * exp(load(&maxima_[t * padded_ + j]) - top);
         }
@@ -194,7 +202,8 @@ class Chunk {
 
 Index chunk_tokens(const OutputLayer& layer, Index tokens, bool training) {
   constexpr Index kPanel = Panels<float>::kWidth, kSize = sizeof(float);
-  Index most = cache_budget_bytes() / (kSize * std::clamp<Index>(layer.hidden.cols, 1, kMaxDepth));
+  const Index depth = std::clamp<Index>(layer.hidden.cols / packing(layer.precision), 1, kMaxDepth);
+  Index most = cache_budget_bytes() / (kSize * depth);
   if (training) most = std::min(most, kMaxChunkBytes / (kSize * layer.weights.rows));
   most = std::clamp<Index>(most, 128, kMaxChunkTokens) / kPanel * kPanel;
   return even_block(tokens, most, kStep);
@@ -207,12 +216,13 @@ void run_tokens(const OutputLayer& layer, Index begin, Index end, float* log_pro
   for (Index at = begin; at < end; at += step) {
     const Index count = std::min(step, end - at);
     Chunk chunk({layer.hidden.row_range(at, count), layer.weights, layer.bias,
-                 layer.targets.subspan(at, count)},
+                 layer.targets.subspan(at, count), layer.precision,
+                 layer.outside_logits ? layer.outside_logits + at : nullptr},
                 sums != nullptr, threads);
     chunk.forward(log_probs + at);
     if (sums == nullptr) continue;
-    chunk.backward({sums->hidden + at * layer.hidden.cols, sums->weights, sums->bias},
-                   1.0f / static_cast<float>(layer.hidden.rows), at == begin);
+    chunk.backward({sums->hidden + at * layer.hidden.cols, sums->weights, sums->bias, sums->scale},
+                   at == begin);
   }
 }
 
@@ -226,7 +236,7 @@ void output_layer(const OutputLayer& layer, float* log_probs, const OutputGradie
   require(std::ssize(layer.targets) == tokens && tokens > 0, layer.targets.size(), " targets for ",
           tokens, " hidden vectors");
   for (const std::int32_t target : layer.targets) {
-    require(target >= 0 && target < words, "target ", target, " is outside ", words, " classes");
+    if (target != kOutside || layer.outside_logits == nullptr) check_target(target, words);
   }
 
   // With too few tiles to go round, workers share out the tokens, and their gradients are added.

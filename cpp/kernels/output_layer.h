@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/matrix.h"
+#include "kernels/precision.h"
 
 namespace nextword::kernels {
 
@@ -14,11 +15,18 @@ struct OutputLayer {
   Matrix<const float> weights;  // words x width
   const float* bias;            // words
   std::span<const std::int32_t> targets;
+  Precision precision = Precision::kFull;
+
+  // A token whose target is kOutside competes with the words by this logit of its own.
+  const float* outside_logits = nullptr;
 };
 
-// Of the mean of -log p(target), each laid out contiguously in the shape of its argument.
+inline constexpr std::int32_t kOutside = -1;
+
+// Of the sum of -scale * log p(target), each laid out contiguously in the shape of its argument.
 struct OutputGradients {
   float *hidden, *weights, *bias;
+  float scale;
 };
 
 // Writes each target's log probability, which depends neither on the other tokens nor on the

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "base/simd.h"
 #include "kernels/matrix.h"
+#include "kernels/precision.h"
 
 namespace nextword::kernels {
 
@@ -21,8 +22,9 @@ class Panels {
   Panels() = default;
 
   // `uses` is the number of rows that will be multiplied by `b`. If they are few, and b's rows
-  // are contiguous, the panels point into `b`.
-  Panels(Matrix<const T> b, Index uses);
+  // are contiguous, the panels point into `b`. In bfloat16, both operands must have contiguous
+  // rows or columns.
+  Panels(Matrix<const T> b, Index uses, Precision precision = Precision::kFull);
 
   // c = start + a * b, on this thread. The rows of `start` and `c` are contiguous; `start` may be
   // `c`, a repeated row, or empty for zeros. Each element is one chain of multiply-adds in order
@@ -33,6 +35,8 @@ class Panels {
   Matrix<const T> panel(Index first_col) const;
 
   Matrix<const T> source_;
+  bool pairs_ = false;
+  Index depth_ = 0;  // the rows of a panel
   Index borrowed_cols_ = 0;
   Pooled<T> packed_;
 };
@@ -44,6 +48,9 @@ constexpr Index even_block(Index size, Index limit, Index unit = 1) {
 
 // The depth of one pass. Deeper passes read and write the result less often.
 inline constexpr Index kMaxDepth = 512;
+
+// How many of an operand's elements share the room of one.
+constexpr Index packing(Precision precision) { return precision == Precision::kBfloat16 ? 2 : 1; }
 
 // What a right-hand side may take of a core's second-level cache.
 Index cache_budget_bytes();

@@ -5,6 +5,8 @@
 
 #include "kernels/activation.h"
 #include "kernels/matrix.h"
+#include "kernels/packed_matrix.h"
+#include "kernels/precision.h"
 
 namespace nextword::kernels {
 
@@ -28,6 +30,9 @@ struct Recurrence {
   T* gates;     // after their activations; may be `inputs`
   T* previous;  // the hidden state that each step started from
   T *hidden, *cells;
+
+  Precision precision = Precision::kFull;
+  const PackedMatrix* packed = nullptr;  // the weights, if the caller has them ready
 };
 
 template <typename T>

@@ -34,7 +34,8 @@ class Shares {
         std::clamp<Index>(step_work / kProductGrain, 1, std::min(workers, vectors_));
     const Index by_rows = std::clamp<Index>(
         std::min(r.batch / kRowsPerGroup, r.steps * step_work / kProductGrain), 1, workers);
-    const bool cached = weights * Index{sizeof(T)} <= cache_budget_bytes() * 3 / 2;
+    const bool cached =
+        weights * Index{sizeof(T)} / packing(r.precision) <= cache_budget_bytes() * 3 / 2;
     (by_rows > by_units || (by_rows == by_units && cached) ? groups_ = by_rows : parts_ = by_units);
   }
 
@@ -94,13 +95,13 @@ template <typename T, typename Cell>
 void forward_through_time(const Recurrence<T>& r, const Cell& cell, int threads) {
   constexpr Index kGates = Cell::kGates;
   if (r.steps == 0 || r.batch == 0 || r.units == 0) return;
-  const Shares<T> shares(r, kGates, threads);
+  const Shares<T> shares(r, kGates, r.packed ? 1 : threads);  // it shares out its own product
   const Index width = kGates * r.units, tokens = r.steps * r.batch;
   const Matrix<const T> weights(r.weights, r.units, width), inputs(r.inputs, tokens, width);
   const Matrix<T> gates(r.gates, tokens, width), previous(r.previous, tokens, r.units);
 
   // A part needs the same units of every gate, which are one run of columns only if it has all.
-  const Index runs = shares.parts() == 1 ? 1 : kGates;
+  const Index runs = r.packed ? 0 : shares.parts() == 1 ? 1 : kGates;
   std::vector<Panels<T>> panels(shares.parts() * runs);
   const auto hand_on = [&](const Span& span) {
     copy_span(state_before<T>(r, span, r.hidden, r.first_hidden), r.previous + offset_of(r, span),
@@ -108,14 +109,20 @@ void forward_through_time(const Recurrence<T>& r, const Cell& cell, int threads)
   };
   shares.for_parts([&](Index part, Index first, Index units) {
     for (Index run = 0; run < runs; ++run) {
-      panels[part * runs + run] =
-          Panels<T>(weights.col_range(run * r.units + first, units * kGates / runs), tokens);
+      panels[part * runs + run] = Panels<T>(
+          weights.col_range(run * r.units + first, units * kGates / runs), tokens, r.precision);
     }
     for (Index row = 0; row < r.batch; ++row) hand_on({0, row, first, units});
   });
   shares.for_groups([&](Index first_row, Index rows) {
     for (Index step = 0; step < r.steps; ++step) {
       const Index token = step * r.batch + first_row;
+      if constexpr (std::is_same_v<T, float>) {
+        if (r.packed) {
+          r.packed->multiply(previous.row_range(token, rows), gates.row_range(token, rows),
+                             inputs.row_range(token, rows), threads);
+        }
+      }
       shares.for_parts([&](Index part, Index first, Index units) {
         for (Index run = 0; run < runs; ++run) {
           const Index col = run * r.units + first, cols = units * kGates / runs;
@@ -155,7 +162,7 @@ void backward_through_time(const Recurrence<T>& r, const RecurrenceGradients<T>&
     const Shares<T> shares(r, kGates, threads);
     std::vector<Panels<T>> panels(shares.parts());
     shares.for_parts([&](Index part, Index first, Index units) {
-      panels[part] = Panels<T>(weights.row_range(first, units).transposed(), tokens);
+      panels[part] = Panels<T>(weights.row_range(first, units).transposed(), tokens, r.precision);
     });
     const auto enter = [&](const Span& span) {
       const Index at = offset_of(r, span), carry = span.row * r.units + span.first_unit;
@@ -188,7 +195,7 @@ void backward_through_time(const Recurrence<T>& r, const RecurrenceGradients<T>&
       }
     });
   }
-  matmul<T>(previous.transposed(), d_gates, {d.weights, r.units, width}, threads);
+  matmul<T>(previous.transposed(), d_gates, {d.weights, r.units, width}, threads, {}, r.precision);
 }
 
 }  // namespace nextword::kernels

@@ -46,22 +46,28 @@ void Gradient::add(Pooled<float> dense) {
 
 void Gradient::add_rows(std::span<const std::int32_t> ids, const float* rows, Index width,
                         Index table_size) {
-  if (!empty() || table_size <= std::ssize(ids) * width) {
+  if ((!empty() && width_ != width) || table_size <= size() + std::ssize(ids) * width) {
     make_dense(table_size);
     return scatter_add(ids, rows, width, values());
   }
-  std::vector<std::uint64_t> keys(ids.size());  // the id, and then where it stands
-  for (std::size_t i = 0; i < ids.size(); ++i) keys[i] = std::uint64_t(ids[i]) << 32 | i;
-  std::ranges::sort(keys);
-  std::vector<std::int32_t> places(ids.size());
+  const std::vector<std::int32_t> old_rows = std::exchange(rows_, {});
+  const std::size_t kept = old_rows.size(), count = kept + ids.size();
+  std::vector<std::uint64_t> keys(count);  // the id, and then where it stands
+  for (std::size_t i = 0; i < count; ++i) {
+    keys[i] = std::uint64_t(i < kept ? old_rows[i] : ids[i - kept]) << 32 | i;
+  }
+  std::sort(keys.begin() + kept, keys.end());
+  std::inplace_merge(keys.begin(), keys.begin() + kept, keys.end());
+  std::vector<std::int32_t> places(count);
   for (const std::uint64_t key : keys) {
     const auto id = static_cast<std::int32_t>(key >> 32);
     if (rows_.empty() || rows_.back() != id) rows_.push_back(id);
     places[static_cast<std::uint32_t>(key)] = static_cast<std::int32_t>(rows_.size() - 1);
   }
   width_ = width;
-  values_ = zeros(std::ssize(rows_) * width);
-  scatter_add(places, rows, width, values());
+  const Pooled<float> old_values = std::exchange(values_, zeros(std::ssize(rows_) * width));
+  scatter_add(std::span(places).first(kept), old_values.data(), width, values());
+  scatter_add(std::span(places).subspan(kept), rows, width, values());
 }
 
 void Gradient::make_dense(Index size) {

@@ -18,6 +18,10 @@ using Ids = std::span<const std::int32_t>;
 Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activation f,
              bool transposed);
 
+// The same values as a constant, laid out for `dense` and the cells to multiply a few rows by, at
+// the context's precision. The values must not change afterwards.
+Tensor packed(const Tensor& weights, bool transposed);
+
 // The rows of `table` that `ids`, an array of shape `shape`, names.
 Tensor embedding(const Tensor& table, Ids ids, Shape shape);
 
@@ -50,12 +54,17 @@ Tensor max_pool(const Tensor& x, Windows windows);
 Tensor mean_pool(const Tensor& x, Windows windows);
 
 // log_softmax(hidden W' + b)[target] for each row of `hidden`, and the mean of its negative.
-// `weights` is classes x width. Only the mean has a gradient.
+// `weights` is classes x width. Only the mean has a gradient. A target of -1 is a class that is
+// not among them, and whose logit is that row's element of `outside`.
 struct OutputLoss {
   Tensor loss, log_probs;
 };
-OutputLoss output_loss(const Tensor& hidden, const Tensor& weights, const Tensor& bias,
-                       Ids targets);
+OutputLoss output_loss(const Tensor& hidden, const Tensor& weights, const Tensor& bias, Ids targets,
+                       const Tensor& outside);
+
+// The same, with each softmax over only the range between two `bounds` that holds its target.
+OutputLoss loss_within_classes(const Tensor& hidden, const Tensor& weights, const Tensor& bias,
+                               Ids targets, Ids bounds);
 
 // The mean over the elements of (x - y)^2, of |x - y|, and of the cross-entropy of sigmoid(x).
 // The targets have the shape of x, and get no gradient.

@@ -65,7 +65,7 @@ Optimizer::Optimizer(std::vector<Tensor> parameters, std::vector<float> decays,
     : settings_(settings) {
   require(parameters.size() == decays.size(), decays.size(), " decays for ", parameters.size(),
           " parameters");
-  const bool has_mean = settings.rule == Rule::kAdam || settings.momentum > 0;
+  const bool has_mean = settings.rule >= Rule::kAdam || settings.momentum > 0;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     require(wants_gradient(parameters[i]) && !parameters[i]->node, "parameter ", i,
             " is not a tensor that was made with requires_grad=True");
@@ -95,7 +95,7 @@ void Optimizer::update(Slot& slot, Index begin, Index end, float rate) const {
   const float limit = s.max_value > 0 ? s.max_value : std::numeric_limits<float>::infinity();
   float *weights = slot.parameter->data(), *mean = slot.mean.data(), *square = slot.square.data();
   const bool has_mean = !slot.mean.empty();
-  const bool idle_at_zero = slot.decay == 0 && !has_mean && s.rule != Rule::kRmsprop;
+  const bool idle_at_zero = s.lazy || (slot.decay == 0 && !has_mean && s.rule != Rule::kRmsprop);
 
   // weight = kept * weight - change(position, lanes, gradient)
   const auto apply = [&](auto change) {
@@ -144,6 +144,12 @@ void Optimizer::update(Slot& slot, Index begin, Index end, float rate) const {
         return alpha * m / (kernels::sqrt(v) + epsilon);
       });
     }
+    case Rule::kAnchored:
+      return apply([=](Index at, int n, V g) {
+        const V size = load(square + at, n), drift = load(weights + at, n) - load(mean + at, n);
+        const V pull = kernels::minimum(s.momentum * size, kernels::broadcast(1.0f));
+        return rate * g / (size + s.epsilon) + pull * drift;
+      });
   }
 }
 
@@ -153,10 +159,20 @@ void Optimizer::step(float rate) {
     if (slot.parameter->gradient.empty()) continue;
     ++slot.steps;
     const Index size = slot.parameter->size();
-    parallel_for(ceil_div(size, kBlock), kGrain / kBlock, context().threads,
-                 [&](Index first, Index last) {
-                   update(slot, first * kBlock, std::min(last * kBlock, size), rate);
-                 });
+    const Gradient& gradient = slot.parameter->gradient;
+    if (settings_.lazy && gradient.sparse()) {  // the rows are uneven, so they are what is shared
+      const auto rows = gradient.rows();
+      const Index width = gradient.width();
+      parallel_for(std::ssize(rows), kGrain / width, context().threads,
+                   [&](Index first, Index last) {
+                     update(slot, rows[first] * width, (rows[last - 1] + 1) * width, rate);
+                   });
+    } else {
+      parallel_for(ceil_div(size, kBlock), kGrain / kBlock, context().threads,
+                   [&](Index first, Index last) {
+                     update(slot, first * kBlock, std::min(last * kBlock, size), rate);
+                   });
+    }
     slot.parameter->gradient.clear();
   }
 }

@@ -7,7 +7,10 @@
 
 namespace nextword::nn {
 
-enum class Rule { kSgd, kAdagrad, kRmsprop, kAdam };
+// kAnchored is dynamic evaluation (Krause et al. 2018). Its moments do not change: the
+// caller sets `mean` to the trained weights, and `square` to r, each gradient's usual size over the
+// mean of those. A step is rate * g / (r + epsilon) + min(momentum * r, 1) * (weight - mean).
+enum class Rule { kSgd, kAdagrad, kRmsprop, kAdam, kAnchored };
 
 struct OptimizerSettings {
   Rule rule = Rule::kSgd;
@@ -15,6 +18,7 @@ struct OptimizerSettings {
   float memory = 0;    // how much of the mean square a step keeps: Adam's beta 2, RMSprop's rho
   float epsilon = 0;
   float first_square = 0;  // where Adagrad's sum of squares starts
+  bool lazy = false;       // rows that a sparse gradient lacks are left as they are, moments too
   bool nesterov = false;
   bool keras_epsilon = false;  // Adam adds epsilon before the bias correction, not after
 

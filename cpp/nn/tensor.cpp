@@ -74,6 +74,12 @@ Index Variable::rows() const {
   return count;
 }
 
+const kernels::PackedMatrix* Variable::packed_for(kernels::Matrix<const float> view,
+                                                  Index rows) const {
+  const bool suits = packed && rows <= kernels::PackedMatrix::kMostRows;
+  return suits && packed->holds(view, context().precision) ? packed.get() : nullptr;
+}
+
 bool recorded(std::initializer_list<Tensor> inputs) {
   return context().recording && std::ranges::any_of(inputs, wants_gradient);
 }

@@ -12,6 +12,7 @@
 
 #include "base/pool.h"
 #include "kernels/matrix.h"
+#include "kernels/packed_matrix.h"
 #include "nn/gradient.h"
 
 namespace nextword::nn {
@@ -28,6 +29,7 @@ Index element_count(const Shape& shape);
 struct Context {
   int threads = 0;
   bool recording = true;
+  kernels::Precision precision = kernels::Precision::kFull;
 };
 Context& context();
 
@@ -68,6 +70,10 @@ class Variable {
   kernels::Matrix<float> matrix() const { return matrix(data_); }
   kernels::Matrix<float> matrix(float* values) const { return {values, rows(), cols()}; }
 
+  // The packed copy, if there is one that suits a product of so many rows with this view.
+  const kernels::PackedMatrix* packed_for(kernels::Matrix<const float> view, Index rows) const;
+
+  std::unique_ptr<const kernels::PackedMatrix> packed;  // only of values that no longer change
   bool requires_grad = false;
   Gradient gradient;
   std::unique_ptr<Node> node;  // null for a tensor that no recorded op made

@@ -6,7 +6,10 @@ __path__.append(cpu.folder)  # where `nextword._core` is found
 
 from nextword import nn
 from nextword.lm import (
+    Cached,
+    Dynamic,
     Evaluation,
+    FeedForwardLM,
     LanguageModel,
     Mixture,
     NgramCounts,
@@ -21,8 +24,11 @@ from nextword.vectors import Word2Vec, WordVectors
 __version__ = "0.1.0"
 
 __all__ = [
+    "Cached",
     "Corpus",
+    "Dynamic",
     "Evaluation",
+    "FeedForwardLM",
     "LanguageModel",
     "Mixture",
     "NgramCounts",

@@ -28,9 +28,20 @@ MAKERS = {
     "lstm": lambda: nw.RecurrentLM(**SMALL).fit(TRAIN),
     "continuous": lambda: nw.RecurrentLM(**SMALL, layers=2, continuous=True).fit(TRAIN),
     "mixture": lambda: nw.Mixture([made("lstm"), TableLM.random(["the", "zebra"], 0)]).fit(TEXT),
+    "elman": lambda: nw.RecurrentLM(**SMALL, cell="elman", output="hierarchical").fit(TRAIN),
+    "feed-forward": lambda: nw.FeedForwardLM(**SMALL, direct=True, features=["affixes"]).fit(TRAIN),
+    "window": lambda: nw.FeedForwardLM(**SMALL, continuous=True, output="sampled", samples=9).fit(
+        TRAIN
+    ),
+    "bfloat16": lambda: nw.RecurrentLM(**SMALL, layers=2, precision="bfloat16").fit(TRAIN),
+    "cached": lambda: nw.Cached(made("continuous"), size=9, sharpness=2, weight=0.3),
+    "dynamic": lambda: nw.Dynamic(made("lstm"), segment=3).fit(TEXT),
+    "adapting": lambda: nw.Mixture(
+        [nw.Cached(made("lstm")), nw.Dynamic(made("window"), segment=4)]
+    ),
     "nested": lambda: nw.Mixture([made("mixture"), made("continuous")], [1, 2]),
 }
-CARRY_STATE = [name for name in MAKERS if name in ("continuous", "nested")]
+CARRY_STATE = ["continuous", "window", "cached", "dynamic", "adapting", "nested"]
 
 close = functools.partial(pytest.approx, abs=2e-4, nan_ok=True)
 word_lists = st.lists(
@@ -82,6 +93,14 @@ def test_lines_are_independent_and_so_are_documents(model, name):
     assert math.isnan(alone[1])
     assert model.log_probs([part for line in TEXT for part in (line, "")])[::2] == close(alone)
     assert (model.log_probs(TEXT) == close(alone)) == (name not in CARRY_STATE)
+
+
+def test_a_later_word_never_changes_an_earlier_score(model):
+    words = " ".join(TEXT[4:9]).split()
+    scores = model.token_log_probs([words[:5], words[5:]])
+    for i in range(5, len(words)):
+        changed = model.token_log_probs([words[:5], [*words[5:i], "zebra", *words[i + 1 :]]])
+        assert np.array_equal(changed[: i + 1], scores[: i + 1])
 
 
 def test_stepping_past_the_end_goes_on_to_the_next_line(model):

@@ -4,10 +4,26 @@
 #include "nn/ops.h"
 
 namespace nextword::nn {
+namespace {
+
+using Input = kernels::Matrix<const float>;
+
+void product(Input a, Input b, kernels::Matrix<float> c, Input start = {}) {
+  kernels::matmul<float>(a, b, c, context().threads, start, context().precision);
+}
+
+}  // namespace
+
+Tensor packed(const Tensor& weights, bool transposed) {
+  const Tensor constant = std::make_shared<Variable>(weights, weights->shape());
+  constant->packed = std::make_unique<kernels::PackedMatrix>(
+      transposed ? weights->matrix().transposed() : weights->matrix(), context().precision,
+      context().threads);
+  return constant;
+}
 
 Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activation f,
              bool transposed) {
-  using kernels::matmul;
   const auto w = transposed ? weights->matrix().transposed() : weights->matrix();
   if (x->rank() < 1 || weights->rank() != 2 || x->cols() != w.rows) {
     fail("cannot multiply ", describe(x->shape()), " by ", transposed ? "the transpose of " : "",
@@ -19,8 +35,12 @@ Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activat
   Shape shape = x->shape();
   shape.back() = w.cols;
   const Tensor result = make_tensor(std::move(shape));
-  matmul<float>(x->matrix(), w, result->matrix(), context().threads,
-                kernels::repeated_row(data_or_null(bias), x->rows(), w.cols));
+  const Input start = kernels::repeated_row(data_or_null(bias), x->rows(), w.cols);
+  if (const auto* ready = weights->packed_for(w, x->rows())) {
+    ready->multiply(x->matrix(), result->matrix(), start, context().threads);
+  } else {
+    product(x->matrix(), w, result->matrix(), start);
+  }
   kernels::activate(f, result->data(), result->data(), result->size(), context().threads);
 
   return record(result, {x, weights, bias}, [=](const Variable& y, Pooled<float> dy) {
@@ -28,10 +48,10 @@ Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activat
     kernels::activate_backward(f, y.data(), dy.data(), dy.data(), y.size(), threads);
     const auto dz = y.matrix(dy.data());
     contribute(bias, [&](float* db) { kernels::sum_columns<float>(dz, db, threads); });
-    contribute(x, [&](float* dx) { matmul<float>(dz, w.transposed(), x->matrix(dx), threads); });
+    contribute(x, [&](float* dx) { product(dz, w.transposed(), x->matrix(dx)); });
     contribute(weights, [&](float* dw) {
       const auto left = transposed ? dz : x->matrix(), right = transposed ? x->matrix() : dz;
-      matmul<float>(left.transposed(), right, weights->matrix(dw), threads);
+      product(left.transposed(), right, weights->matrix(dw));
     });
   });
 }

@@ -4,10 +4,14 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "kernels/copy.h"
+#include "kernels/lanes.h"
 #include "nn/ops.h"
 
 namespace nextword::nn {
 namespace {
+
+using V = kernels::Vector<float>;
+using Bits = kernels::Vector<std::uint32_t>;
 
 // The mask is a function of the seed and the position, so the backward pass makes it again rather
 // than storing it, and it is the same on any number of threads.
@@ -23,11 +27,13 @@ struct Mask {
     parallel_for(size / period * blocks, grain, context().threads, [&](Index begin, Index end) {
       for (Index task = begin; task < end; ++task) {
         const Index first = task % blocks * kBlock, at = task / blocks * period + first;
-        const auto count = static_cast<std::uint32_t>(std::min(kBlock, period - first));
         const auto key = static_cast<std::uint32_t>(Random(seed, first).bits());
-        for (std::uint32_t i = 0; i < count; ++i) {
-          y[at + i] = x[at + i] * (scramble(key + i) < threshold ? 0.0f : scale);
-        }
+        const Bits keys = std::bit_cast<Bits>(kernels::lane_numbers<float>()) + key;
+        kernels::for_lanes<float>(std::min(kBlock, period - first), [=](Index i, int n) {
+          const Bits draws = scramble(keys + static_cast<std::uint32_t>(i));
+          const V factor = draws < threshold ? V{} : kernels::broadcast(scale);
+          kernels::store(y + at + i, kernels::load(x + at + i, n) * factor, n);
+        });
       }
     });
   }

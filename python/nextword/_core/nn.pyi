@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Optimizer', 'Tensor', 'absolute_error', 'activate', 'binary_cross_entropy', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'log_softmax', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
+__all__: list[str] = ['Optimizer', 'Tensor', 'absolute_error', 'activate', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
 class Tensor:
     """
     A float32 array that records what is computed from it.
@@ -111,7 +111,7 @@ class Tensor:
     def shape(self) -> tuple[int, ...]:
         ...
 class Optimizer:
-    def __init__(self, parameters: collections.abc.Sequence[Tensor], decays: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], rule: str, *, momentum: typing.SupportsFloat | typing.SupportsIndex = 0.0, memory: typing.SupportsFloat | typing.SupportsIndex = 0.0, epsilon: typing.SupportsFloat | typing.SupportsIndex = 0.0, first_square: typing.SupportsFloat | typing.SupportsIndex = 0.0, nesterov: bool = False, keras_epsilon: bool = False, max_total_norm: typing.SupportsFloat | typing.SupportsIndex = 0.0, max_norm: typing.SupportsFloat | typing.SupportsIndex = 0.0, max_value: typing.SupportsFloat | typing.SupportsIndex = 0.0) -> None:
+    def __init__(self, parameters: collections.abc.Sequence[Tensor], decays: collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], rule: str, *, momentum: typing.SupportsFloat | typing.SupportsIndex = 0.0, memory: typing.SupportsFloat | typing.SupportsIndex = 0.0, epsilon: typing.SupportsFloat | typing.SupportsIndex = 0.0, first_square: typing.SupportsFloat | typing.SupportsIndex = 0.0, lazy: bool = False, nesterov: bool = False, keras_epsilon: bool = False, max_total_norm: typing.SupportsFloat | typing.SupportsIndex = 0.0, max_norm: typing.SupportsFloat | typing.SupportsIndex = 0.0, max_value: typing.SupportsFloat | typing.SupportsIndex = 0.0) -> None:
         ...
     def moments(self, parameter: typing.SupportsInt | typing.SupportsIndex) -> tuple[numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.float32], numpy.typing.NDArray[numpy.int64]]:
         """
@@ -123,7 +123,11 @@ def absolute_error(x: Tensor, targets: Tensor) -> Tensor:
     ...
 def activate(x: Tensor, activation: str) -> Tensor:
     ...
+def bfloat16_is_faster() -> bool:
+    ...
 def binary_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    ...
+def cache_probabilities(vectors: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], words: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], earliest: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], sharpness: typing.SupportsFloat | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float32]:
     ...
 def concatenate(parts: collections.abc.Sequence[Tensor], axis: typing.SupportsInt | typing.SupportsIndex = 0) -> Tensor:
     """
@@ -139,7 +143,11 @@ def elman(inputs: Tensor, weights: Tensor, hidden: Tensor | None = None, kinds: 
     ...
 def embedding(table: Tensor, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
     ...
+def has_bfloat16() -> bool:
+    ...
 def log_softmax(x: Tensor) -> Tensor:
+    ...
+def loss_within_classes(hidden: Tensor, weights: Tensor, bias: Tensor, targets: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], bounds: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> tuple[Tensor, Tensor]:
     ...
 def lstm(inputs: Tensor, weights: Tensor, hidden: Tensor | None = None, cell: Tensor | None = None, kinds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None) -> tuple[Tensor, Tensor]:
     ...
@@ -147,10 +155,12 @@ def max_pool(x: Tensor, count: typing.SupportsInt | typing.SupportsIndex, size: 
     ...
 def mean_pool(x: Tensor, count: typing.SupportsInt | typing.SupportsIndex, size: typing.SupportsInt | typing.SupportsIndex, stride: typing.SupportsInt | typing.SupportsIndex = 1, dilation: typing.SupportsInt | typing.SupportsIndex = 1, padding: typing.SupportsInt | typing.SupportsIndex = 0) -> Tensor:
     ...
-def output_loss(hidden: Tensor, weights: Tensor, bias: Tensor, targets: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> tuple[Tensor, Tensor]:
+def output_loss(hidden: Tensor, weights: Tensor, bias: Tensor, targets: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], outside: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """
     The mean loss, and each target's log probability.
     """
+def packed(weights: Tensor, transposed: bool = False) -> Tensor:
+    ...
 def release_memory() -> None:
     """
     Frees the arrays that this thread keeps for reuse.
@@ -159,7 +169,7 @@ def softmax(x: Tensor) -> Tensor:
     ...
 def squared_error(x: Tensor, targets: Tensor) -> Tensor:
     ...
-def swap_context(threads: typing.SupportsInt | typing.SupportsIndex | None, recording: bool | None) -> tuple[int, bool]:
+def swap_context(threads: typing.SupportsInt | typing.SupportsIndex | None, recording: bool | None, bfloat16: bool | None) -> tuple[int, bool, bool]:
     """
     Changes this thread's settings, and returns the old ones.
     """

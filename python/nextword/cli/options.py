@@ -38,7 +38,7 @@ def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
 
 
 def list_of(kind: type) -> Callable[[Any], Any]:
-    """Parses numbers with commas or spaces between them."""
+    """Parses values with commas or spaces between them."""
 
     def parse(value: Any) -> Any:
         is_default = not isinstance(value, str)
@@ -54,8 +54,9 @@ def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
     if bool in kinds:
         return click.option(f"--{name}/--no-{name}", **shared)
     if typing.get_origin(kinds[0]) is Sequence:
-        parse = list_of(*typing.get_args(kinds[0]))
-        return click.option(f"--{name}", type=parse, metavar="N,N,...", **shared)
+        item = alternatives(*typing.get_args(kinds[0]))[0]
+        metavar = "NAME,..." if item is str else "N,N,..."
+        return click.option(f"--{name}", type=list_of(item), metavar=metavar, **shared)
     choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
     plain = [kind for kind in kinds if kind in _PLAIN_TYPES]
     if not plain:

@@ -3,11 +3,14 @@
 from nextword.lm.evaluation import Evaluation
 from nextword.lm.interface import LanguageModel
 from nextword.lm.mixture import Mixture
+from nextword.lm.neural import Cached, Dynamic, FeedForwardLM, RecurrentLM
 from nextword.lm.ngram import NgramCounts, NgramLM, count_ngrams
-from nextword.lm.recurrent import RecurrentLM
 
 __all__ = [
+    "Cached",
+    "Dynamic",
     "Evaluation",
+    "FeedForwardLM",
     "LanguageModel",
     "Mixture",
     "NgramCounts",

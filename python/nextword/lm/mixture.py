@@ -17,8 +17,21 @@ from nextword.text import UNKNOWN, Text, Vocabulary
 from nextword.text.corpus import require_words
 from nextword.text.tokenizer import Splitter
 
-_EM_TOLERANCE = 1e-9  # nats a token
 _EM_ITERATIONS = 1000
+
+
+def fit_weights(likelihoods: Doubles, weights: Doubles, tolerance: float = 1e-9) -> Doubles:
+    """Expectation maximisation on (models, tokens), until it gains `tolerance` nats or less."""
+    previous = -np.inf
+    for _ in range(_EM_ITERATIONS):
+        mixed = np.maximum(weights @ likelihoods, np.finfo(np.float64).tiny)
+        weights = weights * (likelihoods @ (1 / mixed))
+        weights /= weights.sum()
+        current = np.log(mixed).mean()
+        if current - previous < tolerance:
+            break
+        previous = current
+    return weights
 
 
 class _Component:
@@ -104,17 +117,7 @@ class Mixture(LanguageModel):
         possible = np.isfinite(best)  # what no model can predict says nothing about the weights
         if not possible.any():
             raise ValueError("every model gives every token of the held-out text probability 0")
-        likelihoods = np.exp(scores[:, possible] - best[possible])
-        previous = -np.inf
-        for _ in range(_EM_ITERATIONS):
-            mixed = np.maximum(weights @ likelihoods, np.finfo(np.float64).tiny)
-            weights = weights * (likelihoods @ (1 / mixed))
-            weights /= weights.sum()
-            current = np.log(mixed).mean()
-            if current - previous < _EM_TOLERANCE:
-                break
-            previous = current
-        self.weights = weights
+        self.weights = fit_weights(np.exp(scores[:, possible] - best[possible]), weights)
         return self
 
     def _component_scores(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Doubles, Any]:

@@ -7,9 +7,11 @@ from nextword._core import nn as core
 
 
 @contextmanager
-def running(*, threads: int | None = None, gradients: bool | None = None) -> Iterator[None]:
-    """Sets how many threads operations use, and whether they are recorded. None changes nothing."""
-    before = core.swap_context(threads, gradients)
+def running(
+    *, threads: int | None = None, gradients: bool | None = None, bfloat16: bool | None = None
+) -> Iterator[None]:
+    """Sets the threads, the recording and the products' precision. None changes nothing."""
+    before = core.swap_context(threads, gradients, bfloat16)
     try:
         yield
     finally:

@@ -7,8 +7,8 @@ words seen once, so in each epoch up to half of those stand in for `<unk>`.
 
 import numpy as np
 
-from nextword._core import text as core
-from nextword.arrays import Ids, Integers
+from nextword.arrays import Integers
+from nextword.lm.neural.tokens import Tokens
 from nextword.text import BOUNDARY, UNKNOWN
 
 
@@ -21,10 +21,15 @@ def stand_ins(counts: Integers) -> int:
     return max(len(_seen_once(counts)) // 2 - int(counts[UNKNOWN]), 0)
 
 
-def hide_rare_words(ids: Ids, counts: Integers, random: "np.random.Generator") -> Ids:
-    """The ids, with a fresh choice of the words seen once replaced by `<unk>`."""
+def hide_rare_words(tokens: Tokens, counts: Integers, random: "np.random.Generator") -> Tokens:
+    """The text, with a fresh choice of the words seen once replaced by `<unk>`."""
     if not (hidden := stand_ins(counts)):
-        return ids
-    mapping = np.arange(len(counts), dtype=np.int32)
-    mapping[random.choice(_seen_once(counts), hidden, replace=False)] = UNKNOWN
-    return core.map_ids(ids, mapping, 0)
+        return tokens
+    return as_unknown(tokens, random.choice(_seen_once(counts), hidden, replace=False), len(counts))
+
+
+def as_unknown(tokens: Tokens, words: Integers, vocabulary_size: int) -> Tokens:
+    """The text, with `<unk>` for these words."""
+    mapping = np.arange(vocabulary_size, dtype=np.int32)
+    mapping[words] = UNKNOWN
+    return tokens.renamed(mapping)

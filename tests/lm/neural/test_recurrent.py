@@ -2,11 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import nextword as nw
-from nextword.lm import streams
 from nextword.reference.lstm import LSTM
 from support.texts import sentences
 
@@ -14,7 +11,7 @@ pytestmark = pytest.mark.numeric
 
 TRAIN, VALID = sentences(200), sentences(40, seed=1)
 SMALL = {"embedding": 12, "hidden": 12, "epochs": 1}
-EXACT = {"dropout": 0.0, "continuous": True}
+EXACT = {"dropout": 0.0, "continuous": True, "holdout": 0.0}
 
 
 def losses(model):
@@ -119,26 +116,3 @@ def test_a_divergence_is_an_error_that_leaves_the_model_as_it_was():
 @pytest.mark.parametrize("text", [["a"], ["a b", "", "c"], ["x " * 5000]])
 def test_any_text_trains(text):
     assert math.isfinite(nw.RecurrentLM(**SMALL).fit(text).evaluate(["a z"]).perplexity)
-
-
-@given(
-    lengths=st.lists(st.integers(0, 9), min_size=1, max_size=30).filter(any),
-    width=st.integers(1, 7),
-    steps=st.integers(1, 9),
-    continuous=st.booleans(),
-)
-def test_windows_cover_the_text(lengths, width, steps, continuous):
-    offsets = np.cumsum([0, *lengths])
-    ids, starts = (
-        np.arange(offsets[-1], dtype=np.int32),
-        streams.passage_starts(offsets, continuous),
-    )
-    scored = list(streams.scoring_windows(ids, starts, width, steps))
-    assert sorted(i for window in scored for i in window.targets.flat) == ids.tolist()
-    assert scored[0].restarts[0].all()
-
-    trained = list(streams.training_windows(ids, starts, width, steps))
-    assert len(trained) == streams.training_steps(len(ids), width, steps)
-    assert {i for window in trained for i in window.targets.flat} == set(ids)
-    for window in trained + scored:
-        assert np.array_equal(window.restarts, np.isin(window.positions, starts))

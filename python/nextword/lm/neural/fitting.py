@@ -1,0 +1,199 @@
+"""From a neural model's settings and a text to a trained network."""
+
+import dataclasses
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nextword._core import text as core
+from nextword.arrays import Floats
+from nextword.lm.neural import bodies, inputs, outputs, plan, rare_words
+from nextword.lm.neural.network import Network
+from nextword.lm.neural.parts import Layout, Random, uniform
+from nextword.lm.neural.predictor import Predictor
+from nextword.lm.neural.settings import NeuralSettings
+from nextword.lm.neural.tokens import Tokens
+from nextword.lm.neural.training import Record, Training
+from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text
+from nextword.text.corpus import as_corpus, require_words
+
+_MOST_HELD_OUT, _LEAST_HELD_OUT = 10_000, 200
+_RATES = {  # by optimiser and body
+    "adamw": {"lstm": 0.004, "elman": 0.002, "feed-forward": 0.003},
+    "sgd": {"lstm": 10.0, "elman": 1.0, "feed-forward": 1.0},
+}
+
+
+def as_line_vectors(vectors: ArrayLike | None, layout: Layout | None = None) -> Floats | None:
+    """A checked matrix with a row for each line, or one row for all."""
+    if vectors is None:
+        return None
+    matrix = np.array(vectors, np.float32, ndmin=2)
+    if matrix.ndim != 2 or matrix.size == 0 or not np.isfinite(matrix).all():
+        raise ValueError(f"line vectors must be rows of finite numbers; these are {matrix.shape}")
+    size = matrix.shape[1] if layout is None else len(layout.get("line_mean", ()))
+    if matrix.shape[1] != size:
+        trained = f"line vectors of size {size}" if size else "no line vectors"
+        raise ValueError(f"the model was trained with {trained}; these have {matrix.shape[1]}")
+    return matrix
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class Fitting(NeuralSettings):
+    """The training half of a neural model."""
+
+    _EMBEDDING: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        self.history: list[Record] = []
+        self._network: Network | None = None
+        self._chosen: dict[str, Any] = {}
+
+    @abstractmethod
+    def _body(self) -> Layout:
+        """The layout's entries that describe the body."""
+
+    @abstractmethod
+    def _stepping(self, tokens: int) -> dict[str, Any]:
+        """A plan's `streams`, `steps` and `weight_dropout`."""
+
+    @abstractmethod
+    def _adopt(self, network: Network) -> None:
+        """Makes this the model's network."""
+
+    def fit(
+        self,
+        text: Text,
+        valid: Text | None = None,
+        *,
+        line_vectors: ArrayLike | None = None,
+        valid_line_vectors: ArrayLike | None = None,
+    ) -> Self:
+        """Trains from new weights, and keeps the epoch that does best on held-out text.
+
+        Args:
+            text: The training text.
+            valid: The held-out text. Without it, the share `holdout` of `text` serves.
+            line_vectors: One more input for each line of `text`, such as its topic.
+            valid_line_vectors: The same for `valid`.
+        """
+        corpus, random = self._training_corpus(text), np.random.default_rng(self.seed)
+        network = self._new_network(corpus, as_line_vectors(line_vectors), random)
+        return self._train(network, corpus, valid, (line_vectors, valid_line_vectors), random, [])
+
+    def partial_fit(
+        self,
+        text: Text,
+        valid: Text | None = None,
+        *,
+        line_vectors: ArrayLike | None = None,
+        valid_line_vectors: ArrayLike | None = None,
+    ) -> Self:
+        """As `fit`, but from the present weights and over the present vocabulary."""
+        if self._network is None:
+            return self.fit(
+                text, valid, line_vectors=line_vectors, valid_line_vectors=valid_line_vectors
+            )
+        corpus = require_words(self._encode(text), "training text")
+        random = np.random.default_rng([self.seed, len(self.history)])
+        network = Network.of(self._network.arrays(), self._network.layout)
+        vectors = line_vectors, valid_line_vectors
+        return self._train(network, corpus, valid, vectors, random, self.history)
+
+    def _new_network(self, corpus: Corpus, line_vectors: Floats | None, random: Random) -> Network:
+        if self.freeze and self.pretrained is None:
+            raise ValueError("freeze=True needs pretrained vectors")
+        given = self._EMBEDDING if self.pretrained is None else self.pretrained.dim
+        if self.pretrained is not None and self.embedding not in (None, given):
+            raise ValueError(f"embedding is {self.embedding}, but the vectors have {given} numbers")
+        embedding = self.embedding or given
+        arrays, layout = inputs.initialise(
+            corpus.vocabulary, embedding, self.pretrained, self.features, line_vectors, random
+        )
+        layout = {**self._body(), **layout}
+        middle, width = bodies.initialise(layout, embedding, self.hidden, random)
+        tied = not self.freeze if self.tied is None else self.tied
+        if tied and width != embedding:
+            middle["projection"], width = uniform(random, width**-0.5, width, embedding), embedding
+        counts = corpus.counts.copy()
+        counts[UNKNOWN] += rare_words.stand_ins(counts)
+        top, classes = outputs.initialise(
+            counts, width, tied, self.output == "hierarchical", random
+        )
+        return Network.of(arrays | middle | top, {**layout, **classes})
+
+    def _plan(self, network: Network, tokens: int, words: int) -> plan.Plan:
+        size = sum(array.size for array in network.arrays().values())
+        output = "hierarchical" if "classes" in network.weights else self.output
+        return plan.Plan(
+            **self._stepping(tokens),
+            epochs=self.epochs or plan.epochs_for(tokens),
+            time_limit=self.time_limit,
+            optimizer=self.optimizer,
+            learning_rate=self.learning_rate or _RATES[self.optimizer][network.layout["body"]],
+            weight_decay=_either(self.weight_decay, 0.1 if self.optimizer == "adamw" else 0.0),
+            clip=self.clip,
+            dropout=_either(self.dropout, plan.dropout_for(size, tokens)),
+            word_dropout=self.word_dropout,
+            output=plan.output_for(output, words),
+            samples=self.samples,
+            precision=plan.precision_for(self.precision, size),
+            freeze=self.freeze,
+        )
+
+    def _train(
+        self,
+        network: Network,
+        corpus: Corpus,
+        valid: Text | None,
+        line_vectors: tuple[ArrayLike | None, ArrayLike | None],
+        random: Random,
+        history: list[Record],
+    ) -> Self:
+        """Trains `network`, and adopts it only if that succeeds."""
+        words = len(corpus.vocabulary)
+        chosen = self._plan(network, len(corpus.ids), words)
+
+        def prepare(text: Corpus, vectors: ArrayLike | None) -> tuple[Predictor, Tokens]:
+            matrix = as_line_vectors(vectors, network.layout)
+            if matrix is not None and len(matrix) != len(text):
+                raise ValueError(f"{len(matrix)} line vectors for a text of {len(text)} lines")
+            bfloat16 = chosen.precision == "bfloat16"
+            predictor = Predictor(network, self.continuous, bfloat16, self.threads, matrix)
+            return predictor, predictor.tokens(text.ids, text.offsets)
+
+        (predictor, tokens), counts, held_out = (
+            prepare(corpus, line_vectors[0]),
+            corpus.counts,
+            None,
+        )
+        spare = min(int(self.holdout * len(tokens)), _MOST_HELD_OUT)
+        if valid is not None:
+            if (line_vectors[0] is None) != (line_vectors[1] is None):
+                raise ValueError("give line_vectors and valid_line_vectors together")
+            other = as_corpus(valid, corpus.settings, self.threads, self.progress)
+            other = require_words(other, "validation text").over(corpus.vocabulary)
+            held_out = prepare(other, line_vectors[1])
+        elif spare >= _LEAST_HELD_OUT and chosen.epochs > 1:
+            tokens, held = tokens.split(spare)
+            counts = core.count_ids(tokens.targets, words)
+            unseen = np.setdiff1d(np.flatnonzero(counts == 0), [BOUNDARY])
+            held_out = predictor, rare_words.as_unknown(held, unseen, words)
+
+        training = Training(predictor, chosen, tokens, counts, held_out, random)
+        self.history = history + training.run(network.layout["body"], self.progress)
+        self._vocabulary, self._settings = corpus.vocabulary, corpus.settings
+        self._chosen = {
+            "embedding": network.weights["embedding"].shape[1],
+            "tied": "output" not in network.weights,
+            **dataclasses.asdict(chosen),
+            "held_out_tokens": len(corpus.ids) - len(tokens),
+        }
+        self._adopt(network)
+        return self
+
+
+def _either(given: float | None, default: float) -> float:
+    return default if given is None else given
