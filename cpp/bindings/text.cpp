@@ -83,8 +83,7 @@ void rewrite(CorpusBuilder& builder, bool given, bool ascii_too,
   std::vector<std::string_view> spellings;
   for (WordId id = 0; id < tokens.size(); ++id) {
     const std::string_view token = tokens[id];
-    const bool ascii = std::ranges::none_of(token, [](char c) { return (c & 0x80) != 0; });
-    if (ascii && !ascii_too && !token.empty()) continue;
+    if (text::StringTable::Key(token).is_ascii() && !ascii_too && !token.empty()) continue;
     const py::list words = words_of(token);
     spellings.clear();
     for (const py::handle word : words) spellings.push_back(utf8(word));
@@ -189,7 +188,12 @@ void bind_vocabulary(py::module_& module) {
 
 void bind_builder(py::module_& module) {
   py::class_<CorpusBuilder>(module, "CorpusBuilder")
-      .def(py::init<bool, int>(), "verbatim"_a, "threads"_a)
+      .def(py::init([](bool verbatim, int threads, std::optional<const Vocabulary*> vocabulary,
+                       bool keeps_ascii) {
+             return std::make_unique<CorpusBuilder>(verbatim, threads, vocabulary.value_or(nullptr),
+                                                    keeps_ascii);
+           }),
+           "verbatim"_a, "threads"_a, "vocabulary"_a, "keeps_ascii"_a, py::keep_alive<1, 4>())
       .def(
           "add_lines",
           [](CorpusBuilder& self, const py::bytes& block, const OnProgress& on_progress) {

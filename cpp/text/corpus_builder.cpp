@@ -16,15 +16,21 @@ constexpr WordId kNoSpace = -1;
 
 }  // namespace
 
-CorpusBuilder::CorpusBuilder(bool verbatim, int threads)
+CorpusBuilder::CorpusBuilder(bool verbatim, int threads, const Vocabulary* vocabulary,
+                             bool keeps_ascii)
     : verbatim_(verbatim),
       separators_(verbatim ? kVerbatimSeparators : kPythonSeparators),
+      vocabulary_(vocabulary),
+      settles_ascii_(vocabulary != nullptr && keeps_ascii),
       workers_(worker_count(threads)) {}
 
-inline WordId CorpusBuilder::Worker::add(const StringTable::Key& key, Origin origin) {
-  const WordId token = tokens[origin].insert(key);
-  if (token == std::ssize(counts[origin])) counts[origin].push_back(0);
-  ++counts[origin][token];
+inline WordId CorpusBuilder::add(Worker& worker, const StringTable::Key& key, Origin origin) const {
+  if (settles_ascii_ && key.is_ascii() && !key.text.empty()) {
+    if (const WordId id = vocabulary_->id(key); id > kBoundary) return kSettled - id;
+  }
+  const WordId token = worker.tokens[origin].insert(key);
+  if (token == std::ssize(worker.counts[origin])) worker.counts[origin].push_back(0);
+  ++worker.counts[origin][token];
   return 2 * token + origin;
 }
 
@@ -43,7 +49,7 @@ void CorpusBuilder::add_lines(std::string_view text, Progress& progress) {
     std::vector<WordId> ids;
     ids.reserve(part.size() / 4);
     split(
-        part, separators_, [&](const auto& key) { ids.push_back(workers_[w].add(key, kCut)); },
+        part, separators_, [&](const auto& key) { ids.push_back(add(workers_[w], key, kCut)); },
         [&] { ids.push_back(kLineEnd); });
     if (part.back() != '\n' && (verbatim_ || part.back() != '\r')) ids.push_back(kLineEnd);
     chunks_[first + task] = {w, {ids.begin(), ids.end()}, {}};  // a copy has no slack
@@ -69,11 +75,11 @@ void CorpusBuilder::add_sentences(std::span<const Sentence> sentences,
     for (Index s = starts[task]; s < starts[task + 1]; ++s) {
       const auto [begin, end, origin] = sentences[s];
       if (origin == kGiven) {
-        for (Index i = begin; i < end; ++i) ids.push_back(worker.add(strings[i], kGiven));
+        for (Index i = begin; i < end; ++i) ids.push_back(add(worker, strings[i], kGiven));
       } else {
         split(
             strings[begin], separators_,
-            [&](const auto& key) { ids.push_back(worker.add(key, kCut)); }, [] {});
+            [&](const auto& key) { ids.push_back(add(worker, key, kCut)); }, [] {});
       }
       ids.push_back(kLineEnd);
     }
@@ -128,7 +134,9 @@ void CorpusBuilder::expand(Chunk& chunk, WordId space) {
   ids.reserve(chunk.ids.size());
   Index line = 0;
   for (const WordId token : chunk.ids) {
-    if (token == kLineEnd) {
+    if (token <= kSettled) {
+      ids.push_back(token);
+    } else if (token == kLineEnd) {
       if (std::ssize(ids) > line || verbatim_) {
         chunk.strays += close_sentence(ids, line);
         ++chunk.sentences;
@@ -167,6 +175,22 @@ Buffer<Index> CorpusBuilder::count_words(WordId space) const {
   return counts;
 }
 
+// Gives the text its vocabulary and counts, and returns the id there of each of words_.
+Buffer<WordId> CorpusBuilder::rank_by_frequency(WordId space, EncodedText& text) const {
+  const Buffer<Index> counts = count_words(space);
+  std::vector<WordId> order = words_.by_frequency(counts);
+  std::erase_if(order, [&](WordId word) { return counts[word] == 0; });
+  order.insert(order.begin(), {kUnknown, kBoundary});
+  text.vocabulary = words_.subset(order);
+  text.counts = Buffer<Index>(std::ssize(order));
+  Buffer<WordId> rank(words_.size());
+  for (WordId id = 0; id < std::ssize(order); ++id) {
+    rank[order[id]] = id;
+    text.counts[id] = counts[order[id]];
+  }
+  return rank;
+}
+
 EncodedText CorpusBuilder::finish(std::optional<std::string_view> space_word, Progress& progress) {
   require(!std::exchange(finished_, true), "the corpus was already built");
   merge_tables();
@@ -194,16 +218,9 @@ EncodedText CorpusBuilder::finish(std::optional<std::string_view> space_word, Pr
     progress.advance(0);
   });
 
-  const Buffer<Index> counts = count_words(space);
-  std::vector<WordId> order = words_.by_frequency(counts);
-  std::erase_if(order, [&](WordId word) { return counts[word] == 0; });
-  order.insert(order.begin(), {kUnknown, kBoundary});
-  EncodedText text{words_.subset(order), Buffer<Index>(std::ssize(order)), {}, {}};
-  Buffer<WordId> rank(words_.size());
-  for (WordId id = 0; id < std::ssize(order); ++id) {
-    rank[order[id]] = id;
-    text.counts[id] = counts[order[id]];
-  }
+  EncodedText text;
+  const Buffer<WordId> rank = vocabulary_ != nullptr ? vocabulary_->ids_of(words_, threads)
+                                                     : rank_by_frequency(space, text);
 
   std::vector<Index> first_id{0}, first_line{0};
   for (const Chunk& chunk : chunks_) {
@@ -215,8 +232,9 @@ EncodedText CorpusBuilder::finish(std::optional<std::string_view> space_word, Pr
   text.offsets[0] = 0;
   parallel_tasks(chunk_count, threads, [&](Index c, int) {
     const Chunk chunk = std::move(chunks_[c]);
-    std::ranges::transform(chunk.ids, text.ids.data() + first_id[c],
-                           [&](WordId word) { return rank[word]; });
+    std::ranges::transform(chunk.ids, text.ids.data() + first_id[c], [&](WordId word) {
+      return word <= kSettled ? kSettled - word : rank[word];
+    });
     std::ranges::transform(chunk.line_ends, text.offsets.data() + first_line[c] + 1,
                            [&](Index end) { return first_id[c] + end; });
     progress.advance(0);

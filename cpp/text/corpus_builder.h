@@ -3,6 +3,9 @@
 //  2. distinct_tokens and rewrite: the caller, who knows Unicode, says which words each distinct
 //     token stands for.
 //  3. finish: workers replace tokens by words, numbered by falling frequency.
+//
+// Text for a trained model is numbered by that model's vocabulary instead. Most of its tokens can
+// then get their ids in stage 1, which spares them the serial work on distinct tokens.
 #pragma once
 
 #include <optional>
@@ -18,7 +21,7 @@
 namespace nextword::text {
 
 struct EncodedText {
-  Vocabulary vocabulary;
+  Vocabulary vocabulary;  // unused, as the counts are, if the builder was given one
   Buffer<Index> counts;   // of each word in `ids`
   Buffer<WordId> ids;     // each sentence's words, then kBoundary
   Buffer<Index> offsets;  // line i is ids[offsets[i]:offsets[i + 1]]; a blank line is empty
@@ -35,7 +38,9 @@ class CorpusBuilder {
     Origin origin;
   };
 
-  CorpusBuilder(bool verbatim, int threads);
+  // `vocabulary`, if given, must outlive this. `keeps_ascii` promises that no token of ASCII will
+  // be rewritten.
+  CorpusBuilder(bool verbatim, int threads, const Vocabulary* vocabulary, bool keeps_ascii);
 
   // Whole lines; the last needs no line end.
   void add_lines(std::string_view text, Progress& progress);
@@ -55,6 +60,9 @@ class CorpusBuilder {
   // In stage 1, a token is 2 * (its number in the worker's table) + its origin.
   static constexpr WordId kLineEnd = -1;
 
+  // Or, in any stage, it is this minus its id in the given vocabulary.
+  static constexpr WordId kSettled = -3;
+
   // A run of whole lines.
   struct Chunk {
     int worker = 0;
@@ -70,14 +78,14 @@ class CorpusBuilder {
   };
 
   struct alignas(kCacheLine) Worker {
-    WordId add(const StringTable::Key& key, Origin origin);
-
     StringTable tokens[2];
     std::vector<Index> counts[2];
     std::vector<WordId> merged[2];  // each token's number in distinct_
     std::vector<Expansion> expansions;
   };
 
+  WordId add(Worker& worker, const StringTable::Key& key, Origin origin) const;
+  Buffer<WordId> rank_by_frequency(WordId space, EncodedText& text) const;
   void merge_tables();
   void expand(Chunk& chunk, WordId space);
   std::span<const WordId> words_of(const Expansion& expansion) const;
@@ -85,6 +93,8 @@ class CorpusBuilder {
 
   bool verbatim_;
   Separators separators_;
+  const Vocabulary* vocabulary_;
+  bool settles_ascii_;
   std::vector<Worker> workers_;
   std::vector<Chunk> chunks_;
 

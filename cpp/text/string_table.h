@@ -33,6 +33,12 @@ class StringTable {
     }
     Key(std::string_view string) : Key(string, string.data() + string.size()) {}
 
+    bool is_ascii() const {
+      std::uint64_t bits = head;
+      for (std::size_t at = 8; at < text.size(); ++at) bits |= static_cast<unsigned char>(text[at]);
+      return (bits & 0x8080808080808080) == 0;
+    }
+
     std::string_view text;
     std::uint64_t head = 0;
   };

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from nextword import Corpus, Vocabulary, files
 from nextword.text import Tokenizer
-from nextword.text.corpus import stream_corpus
+from nextword.text.corpus import as_corpus_over, stream_corpus
 from nextword.text.tokenizer import NAMES
 
 # Pieces chosen to be awkward: every kind of space, markers, accents, case and long shared prefixes.
@@ -261,3 +261,16 @@ def test_pickling():
 def test_penn_treebank_has_its_published_size(data):
     corpus = Corpus(data / "ptb" / "train.txt")
     assert (len(corpus.ids) - len(corpus), len(corpus.vocabulary)) == (887_521, 10_000)
+
+
+@pytest.mark.parametrize("tokenizer", NAMES)
+@pytest.mark.parametrize("lowercase", [False, True])
+@given(text=st.lists(lines | st.lists(lines, max_size=4), max_size=6))
+def test_reading_into_a_vocabulary_equals_mapping_afterwards(tokenizer, lowercase, text):
+    # Some of these are words that no tokenizer would leave as they are.
+    vocabulary = Vocabulary([*PIECES[::2], "", "A", "a,", "e\u0301", "abcdefgh\xa0a"])
+    text = [*text, "A a, e\u0301 abcdefgh\xa0a abcdefghi new", [""]]
+    expected = Corpus(text, tokenizer=tokenizer, lowercase=lowercase).over(vocabulary)
+    direct = as_corpus_over(text, vocabulary, Tokenizer(tokenizer, lowercase), None, None)
+    for name in ("ids", "offsets", "counts"):
+        assert getattr(direct, name).tolist() == getattr(expected, name).tolist()

@@ -61,10 +61,10 @@ def _scored_blocks(
     """The tokens' scores and the lines' offsets, for one block of text after another."""
     with Bar("scoring", None, model.progress) as bar:
         model.set_params(progress=False)
+        settings = options.tokenizer_of(model, encoding)
         for path in options.text_files(paths):
             carried = None
-            for block in stream_corpus(path, options.tokenizer_of(model, encoding), model.threads):
-                corpus = model._encode(block)
+            for corpus in stream_corpus(path, settings, model.threads, model.vocabulary):
                 scores, carried = model._score_part(corpus.ids, corpus.offsets, carried)
                 bar.update(len(scores))
                 yield scores, corpus.offsets

@@ -32,7 +32,7 @@ class Evaluation:
     @classmethod
     def of(cls, corpus: Corpus, log_probs: Floats) -> Self:
         """From a text in the model's ids, and its tokens' log probabilities."""
-        tokens, oov = len(corpus.ids), int(corpus.counts[UNKNOWN])
+        tokens, oov = len(corpus.ids), int(np.count_nonzero(corpus.ids == UNKNOWN))
         total = float(log_probs.sum(dtype=np.float64))
         known = float(log_probs[corpus.ids != UNKNOWN].sum(dtype=np.float64)) if oov else total
         with np.errstate(over="ignore"):

@@ -15,7 +15,7 @@ from nextword.lm.sampling import most_likely, sample
 from nextword.model import Model
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Sentence, Text, Token, Tokenizer, Vocabulary
-from nextword.text.corpus import as_corpus, require_words
+from nextword.text.corpus import as_corpus_over, require_words
 from nextword.text.tokenizer import Splitter, spelling
 
 
@@ -166,9 +166,7 @@ class LanguageModel(Estimator, Model):
 
     def _encode(self, text: Text) -> Corpus:
         """Text in this model's ids."""
-        vocabulary = self.vocabulary
-        corpus = as_corpus(text, self._settings, self.threads, self.progress)
-        return corpus.over(vocabulary, self.threads)
+        return as_corpus_over(text, self.vocabulary, self._settings, self.threads, self.progress)
 
     def _state_after(self, context: Sentence) -> Any:
         ids = self.vocabulary._table.encode(self._settings.opening(context))

@@ -1,9 +1,10 @@
 """A text, read once and kept as word ids."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,8 @@ from nextword.files import BLOCK_BYTES, STANDARD_STREAM, FilePath
 from nextword.text.reader import Reader, Source, text_blocks
 from nextword.text.tokenizer import Splitter, Token, Tokenizer
 from nextword.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
+
+_Item = TypeVar("_Item", bound=np.generic)
 
 
 class Corpus:
@@ -30,14 +33,12 @@ class Corpus:
 
     Attributes:
         vocabulary: The words that occur, commonest first after `<unk>` and `</s>`.
-        counts: How often each of them occurs.
         ids: Every predicted token: each sentence's words, and then `</s>`.
         offsets: Line i is `ids[offsets[i]:offsets[i + 1]]`; a blank line is empty.
         settings: The tokenizer, the case and the encoding.
     """
 
     vocabulary: Vocabulary
-    counts: Integers
     ids: Ids
     offsets: Integers
     settings: Tokenizer
@@ -59,29 +60,32 @@ class Corpus:
         self._fill_from(reader, settings)
 
     def _fill_from(self, reader: Reader, settings: Tokenizer) -> Self:
-        table, counts, ids, offsets = reader.finish()
-        return self._fill(Vocabulary._wrap(table), counts, ids, offsets, settings)
+        return self._fill(*reader.finish(), settings)
 
     def _fill(
         self,
         vocabulary: Vocabulary,
-        counts: Integers,
+        counts: Integers | None,
         ids: Ids,
         offsets: Integers,
         settings: Tokenizer,
     ) -> Self:
-        for array in (counts, ids, offsets):
-            array.flags.writeable = False
-        self.vocabulary, self.counts, self.ids, self.offsets = vocabulary, counts, ids, offsets
-        self.settings = settings
+        self.vocabulary, self.settings = vocabulary, settings
+        self.ids, self.offsets = _frozen(ids), _frozen(offsets)
+        if counts is not None:
+            self.counts = _frozen(counts)
         return self
+
+    @functools.cached_property
+    def counts(self) -> Integers:
+        """How often each word of the vocabulary occurs."""
+        return _frozen(core.count_ids(self.ids, len(self.vocabulary)))
 
     @classmethod
     def _assemble(
         cls, vocabulary: Vocabulary, ids: Ids, offsets: Integers, settings: Tokenizer
     ) -> Self:
-        counts = core.count_ids(ids, len(vocabulary))
-        return cls.__new__(cls)._fill(vocabulary, counts, ids, offsets, settings)
+        return cls.__new__(cls)._fill(vocabulary, None, ids, offsets, settings)
 
     @classmethod
     def from_ids(
@@ -181,11 +185,28 @@ def as_corpus(
     )
 
 
-def stream_corpus(path: FilePath, settings: Tokenizer, threads: int | None) -> Iterator[Corpus]:
+def as_corpus_over(
+    text: Text,
+    vocabulary: Vocabulary,
+    settings: Tokenizer,
+    threads: int | None,
+    progress: bool | None,
+) -> Corpus:
+    """`text` in a trained model's ids; quicker than `as_corpus` and then `over`."""
+    if isinstance(text, Corpus):
+        return as_corpus(text, settings, threads, progress).over(vocabulary, threads)
+    reader = Reader(settings, threads, progress, vocabulary)
+    reader.add(text)
+    return Corpus.__new__(Corpus)._fill_from(reader, settings)
+
+
+def stream_corpus(
+    path: FilePath, settings: Tokenizer, threads: int | None, vocabulary: Vocabulary | None = None
+) -> Iterator[Corpus]:
     """A file of any size as a series of small corpora; a pipe's lines come as they arrive."""
     is_pipe = path == STANDARD_STREAM or not Path(path).is_file()
     for block in text_blocks(path, settings.encoding, BLOCK_BYTES, eager=is_pipe):
-        reader = Reader(settings, threads, progress=False)
+        reader = Reader(settings, threads, progress=False, vocabulary=vocabulary)
         reader.add_block(block)
         yield Corpus.__new__(Corpus)._fill_from(reader, settings)
 
@@ -195,6 +216,11 @@ def require_words(corpus: Corpus, role: str) -> Corpus:
     if len(corpus.ids) == 0:
         raise ValueError(f"the {role} is empty: it has no words")
     return corpus
+
+
+def _frozen(array: NDArray[_Item]) -> NDArray[_Item]:
+    array.flags.writeable = False
+    return array
 
 
 def _flatten(ids: ArrayLike | Iterable[ArrayLike]) -> tuple[Integers, Integers | None]:

@@ -15,6 +15,7 @@ from nextword.arrays import Ids, Integers
 from nextword.files import FilePath
 from nextword.progress import Bar
 from nextword.text.tokenizer import Sentence, Tokenizer
+from nextword.text.vocabulary import Vocabulary
 
 Source = FilePath | Iterable[os.PathLike[str]] | Iterable[Sentence]
 
@@ -24,13 +25,29 @@ _ARPA_START = re.compile(rb"\s*\\data\\\s+ngram +1 *=")
 
 
 class Reader:
-    """Takes text in any number of pieces, and then gives it up as ids."""
+    """Takes text in any number of pieces, and then gives it up as ids.
 
-    def __init__(self, tokenizer: Tokenizer, threads: int | None, progress: bool | None) -> None:
+    They are those of `vocabulary` if it is given, and otherwise of the text's own words.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        threads: int | None,
+        progress: bool | None,
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
         self._tokenizer = tokenizer
+        self._vocabulary = vocabulary
+        self._rewrites_ascii = tokenizer.lowercase or tokenizer.splits_ascii
         self._threads = worker_count(threads or 0)
         self._progress = progress
-        self._builder = core.CorpusBuilder(tokenizer.verbatim, self._threads)
+        self._builder = core.CorpusBuilder(
+            tokenizer.verbatim,
+            self._threads,
+            None if vocabulary is None else vocabulary._table,
+            not self._rewrites_ascii,
+        )
 
     def add(self, source: Source) -> None:
         """Reads a file, a list of files or an iterable of sentences."""
@@ -62,12 +79,15 @@ class Reader:
         else:
             self._builder.add_lines(block, on_progress)
 
-    def finish(self) -> tuple[core.Vocabulary, Integers, Ids, Integers]:
-        """The vocabulary, its counts, the ids and the lines' offsets."""
+    def finish(self) -> tuple[Vocabulary, Integers | None, Ids, Integers]:
+        """The vocabulary, its counts if it is the text's own, the ids and the lines' offsets."""
         tokenizer = self._tokenizer
-        self._builder.rewrite(False, tokenizer.lowercase or tokenizer.splits_ascii, tokenizer.cut)
+        self._builder.rewrite(False, self._rewrites_ascii, tokenizer.cut)
         self._builder.rewrite(True, tokenizer.lowercase, tokenizer.given)
-        return self._builder.finish(tokenizer.space)
+        table, counts, ids, offsets = self._builder.finish(tokenizer.space)
+        if self._vocabulary is not None:
+            return self._vocabulary, None, ids, offsets
+        return Vocabulary._wrap(table), counts, ids, offsets
 
     def _add_files(self, paths: list[FilePath]) -> None:
         for path in paths:
