@@ -1,10 +1,14 @@
 #include "bindings/ngram.h"
 
+#include <numeric>
+
 #include "base/errors.h"
 #include "ngram/estimation.h"
 #include "ngram/prediction.h"
 #include "ngram/scoring.h"
 #include "text/ids.h"
+#include "text/split.h"
+#include "text/vocabulary.h"
 
 namespace nextword::bindings {
 namespace {
@@ -55,6 +59,24 @@ const ngram::State& state_of(const OwnedTrie& trie, const py::object& state) {
   throw py::type_error("this state did not come from this model's start() or step()");
 }
 
+// As log_probs gives it for one line of ASCII, whose words need no rewriting.
+double line_log_prob(const OwnedTrie& trie, const text::Vocabulary& vocabulary, const py::str& line,
+                     bool verbatim) {
+  require(vocabulary.size() == trie.alphabet().size(), "the vocabulary is not this model's");
+  const std::string_view bytes = utf8(line);
+  std::vector<WordId> ids;
+  ids.reserve(bytes.size() / 2 + 2);
+  text::split(
+      bytes, verbatim ? text::kVerbatimSeparators : text::kPythonSeparators,
+      [&](const text::StringTable::Key& word) { ids.push_back(vocabulary.marked_id(word)); },
+      [] {});
+  if (ids.empty() && !verbatim) return std::numeric_limits<double>::quiet_NaN();
+  text::close_sentence(ids, 0);
+  std::vector<float> log_probs(ids.size());
+  score_sentences(trie, ids, log_probs);
+  return std::accumulate(log_probs.begin(), log_probs.end(), 0.0);
+}
+
 void bind_trie(py::module_& module) {
   py::class_<BoundState>(module, "State", "Equal states give every continuation the same score.")
       .def("__hash__",
@@ -90,6 +112,7 @@ void bind_trie(py::module_& module) {
             return log_probs;
           },
           "ids"_a, "threads"_a)
+      .def("line_log_prob", &line_log_prob, "vocabulary"_a, "line"_a, "verbatim"_a)
       .def(
           "match_lengths",
           [](const OwnedTrie& self, const Array<WordId>& ids, int threads) {

@@ -94,11 +94,7 @@ void rewrite(CorpusBuilder& builder, bool given, bool ascii_too,
 std::vector<WordId> mark(const Vocabulary& vocabulary, const Tokens& words) {
   Spellings spell;
   std::vector<WordId> ids;
-  for (const py::handle word : words) {
-    const std::string_view spelling = spell(word);
-    const bool starts = spelling == Vocabulary::kStartWord;
-    ids.push_back(starts ? Vocabulary::kStartMarker : vocabulary.id(spelling));
-  }
+  for (const py::handle word : words) ids.push_back(vocabulary.marked_id(spell(word)));
   return ids;
 }
 

@@ -20,7 +20,7 @@ WordScorer::WordScorer(const Trie& trie, const Vocabulary& vocabulary, float sta
 }
 
 WordId WordScorer::id(const text::StringTable::Key& word) const {
-  return word.text == Vocabulary::kStartWord ? Vocabulary::kStartMarker : vocabulary_.id(word);
+  return vocabulary_.marked_id(word);
 }
 
 WordScore WordScorer::score(const State& before, std::string_view word, State& after) const {

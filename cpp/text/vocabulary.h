@@ -36,6 +36,11 @@ class Vocabulary {
   // The word's id; kUnknown if it has none.
   WordId id(const StringTable::Key& word) const { return std::max(words_.find(word), kUnknown); }
 
+  // The same, but kStartMarker for `<s>`.
+  WordId marked_id(const StringTable::Key& word) const {
+    return word.text == kStartWord ? kStartMarker : id(word);
+  }
+
   // For each of `other`'s words, its id here.
   Buffer<WordId> ids_of(const Vocabulary& other, int threads) const;
 

@@ -71,6 +71,16 @@ def test_any_thread_count_gives_the_same_bits(settings):
     assert all(arrays_of(other) == arrays_of(one) for other in others)
 
 
+@pytest.mark.parametrize("tokenizer", ["whitespace", "verbatim", "words"])
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_one_string_scores_as_it_does_in_a_list(tokenizer, lowercase):
+    lines = ["", " \t", "<s>", "<s> a B </s>", "a <s> </s> b", "a\x1cb\r\n", "a\nb, new", "a\xa0b"]
+    model = nw.NgramLM(order=3).fit(
+        nw.Corpus(["a b", "B"], tokenizer=tokenizer, lowercase=lowercase)
+    )
+    np.testing.assert_array_equal([model.log_prob(line) for line in lines], model.log_probs(lines))
+
+
 def test_partial_fit_equals_fit_on_all_the_text():
     whole = nw.NgramLM(order=3, min_count=2).fit(TRAIN[:300])
     parts = nw.NgramLM(order=3, min_count=2).partial_fit(TRAIN[:100]).partial_fit(TRAIN[100:300])

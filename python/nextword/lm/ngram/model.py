@@ -16,7 +16,7 @@ from nextword.lm.ngram.unseen import with_unseen_ngrams
 from nextword.lm.trainable import TrainableLM
 from nextword.progress import Bar
 from nextword.storage import State
-from nextword.text import Corpus, Text
+from nextword.text import Corpus, Sentence, Text
 from nextword.text.corpus import as_corpus
 
 Smoothing = Literal[
@@ -28,6 +28,9 @@ Smoothing = Literal[
     "mle",
     "stupid-backoff",
 ]
+
+# The tokenizers that the core applies alone to ASCII, which makes one call several times quicker.
+_BY_SPACES = ("whitespace", "verbatim")
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
@@ -208,6 +211,13 @@ class NgramLM(TrainableLM):
         if self._trained is None:
             raise not_fitted(self)
         return self._trained
+
+    def log_prob(self, sentence: Sentence) -> float:
+        settings = self._settings
+        if isinstance(sentence, str) and sentence.isascii() and settings.splitter in _BY_SPACES:
+            line = sentence.lower() if settings.lowercase else sentence
+            return self._trie.line_log_prob(self.vocabulary._table, line, settings.verbatim)
+        return super().log_prob(sentence)
 
     def _score(self, ids: Ids, offsets: Integers) -> Floats:
         return self._trie.score(ids, self.threads or 0)
