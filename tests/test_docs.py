@@ -14,6 +14,8 @@ PAGES = [
     "file-format.md",
     "kernels.md",
     "language-models.md",
+    "networks.md",
+    "neural-language-models.md",
     "ngram-models.md",
     "plots.md",
     "rbm.md",

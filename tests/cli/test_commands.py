@@ -118,7 +118,7 @@ def test_info(run):
     ("line", "cause"),
     [
         ("frobnicate", "No such command"),
-        ("train lstm train.txt", "--output"),
+        ("train lstm train.txt", "--out"),
         ("train lstm train.txt -o m --epochs 0", "epochs must be at least 1, not 0"),
         ("train lstm train.txt -o m --epochs many", "'many' is not a valid integer"),
         ("train lstm train.txt -o m --optimizer magic", "'adamw', 'sgd'"),
@@ -143,7 +143,7 @@ def test_info(run):
         ("predict lm.nw -k 0", "k must be at least 1"),
         ("generate lm.nw --top-p 2", "top_p must be"),
         ("similar v.nw zebra", "'zebra' has no vector in v.nw"),
-        ("similar lm.nw cat", "holds no word vectors"),
+        ("train cached valid.txt -m v.nw -o m", "no language model"),
         ("info .", "Is a directory"),
     ],
 )

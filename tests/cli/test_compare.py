@@ -15,16 +15,22 @@ def test_the_table_is_what_python_gives(run):
         f"{n}-gram": nw.NgramLM(order=n, vocabulary=vocabulary).fit("train.txt") for n in (2, 3, 5)
     }
     best = min(models, key=lambda name: models[name].evaluate("valid.txt").perplexity)
-    models["LSTM"] = nw.RecurrentLM(vocabulary=vocabulary, epochs=1, threads=1)
-    models["LSTM"].fit("train.txt", valid="valid.txt")
-    models[f"{best} + LSTM"] = nw.Mixture([models[best], models["LSTM"]]).fit("valid.txt")
+    neural = {"vocabulary": vocabulary, "epochs": 1, "threads": 1}
+    networks = {
+        "feed-forward": nw.FeedForwardLM(**neural).fit("train.txt"),
+        "Elman": nw.RecurrentLM(cell="elman", **neural).fit("train.txt"),
+        "LSTM": nw.RecurrentLM(**neural).fit("train.txt"),
+    }
+    winner = min(networks, key=lambda name: networks[name].evaluate("valid.txt").perplexity)
+    models |= networks
+    models[f"{best} + {winner}"] = nw.Mixture([models[best], models[winner]]).fit("valid.txt")
     assert list(rows) == [*models, "word vectors"]
     for name, model in models.items():
         expected = model.evaluate("test.txt")
         assert rows[name]["perplexity"] == pytest.approx(expected.perplexity, rel=1e-4)
         assert (result["test_tokens"], result["oov"]) == (expected.tokens, expected.oov)
         assert result["vocabulary_size"] == expected.vocabulary_size
-    assert rows[f"{best} + LSTM"]["training_seconds"] > rows["LSTM"]["training_seconds"]
+    assert rows[f"{best} + {winner}"]["training_seconds"] > rows[winner]["training_seconds"]
 
 
 def test_the_report_has_the_table_and_the_examples(run):
@@ -32,6 +38,13 @@ def test_the_report_has_the_table_and_the_examples(run):
     titles = [section.split()[0] for section in sections]
     assert titles == ["train.txt:", "model", "Next", "A", "Neighbours"]
     assert len({len(line) for line in sections[1].splitlines()}) == 1
+
+
+def test_the_time_limit_ends_training_and_the_plot_is_written(run):
+    result = run("compare . --epochs 1000000 --time-limit 0.3 --continuous --plot p.PNG")
+    assert "cached LSTM" in result.out
+    assert Path("p.PNG").read_bytes().startswith(b"\x89PNG")
+    assert "must end in .png" in run("compare . --plot p.doc", check=False).err
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from nextword.lm.ngram import arpa
 from nextword.text import Corpus, Tokenizer
 from nextword.text.corpus import as_corpus
 from nextword.text.tokenizer import NAMES
+from nextword.vectors import WordVectors
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -106,7 +107,14 @@ def scoring(function: _F) -> _F:
     return _all_of([encoding, settings_of(Estimator)])(function)
 
 
-output = click.option("-o", "--output", required=True, metavar="MODEL", help="The file to write.")
+def destination(parameter: str) -> Callable[[_F], _F]:
+    """The file to write. Its long name leaves --output to the neural models' setting."""
+    return click.option(
+        "-o", "--out", parameter, required=True, metavar="MODEL", help="The file to write."
+    )
+
+
+output: Callable[[Any], Any] = destination("output")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -181,6 +189,15 @@ def load_ngrams(path: str, **params: Any) -> NgramLM:
     if not isinstance(model, NgramLM):
         raise ValueError(f"{path} is no n-gram model; its kind is {model.kind}")
     return model
+
+
+def load_vectors(path: str) -> WordVectors:
+    """Opens word vectors, or takes them from a model that has some."""
+    model = nextword.load(path)
+    vectors = getattr(model, "vectors", model)
+    if not isinstance(vectors, WordVectors):
+        raise ValueError(f"{path} holds no word vectors; its kind is {model.kind}")
+    return vectors
 
 
 def tokenizer_of(model: LanguageModel, encoding: str | None) -> Tokenizer:

@@ -2,9 +2,7 @@
 
 import click
 
-import nextword
 from nextword.cli import options, tables
-from nextword.vectors import Word2Vec, WordVectors
 
 
 @click.command()
@@ -23,10 +21,7 @@ def similar(
     as_json: bool,
 ) -> None:
     """Print the words nearest to the sum of WORDS, with cosines."""
-    loaded = nextword.load(model)
-    vectors = loaded.vectors if isinstance(loaded, Word2Vec) else loaded
-    if not isinstance(vectors, WordVectors):
-        raise ValueError(f"{model} holds no word vectors; its kind is {loaded.kind}")
+    vectors = options.load_vectors(model)
     try:
         nearest = vectors.most_similar(words, negative, k, restrict_vocab=restrict_vocab)
     except KeyError as error:

@@ -7,7 +7,8 @@ import click
 
 from nextword import files
 from nextword.cli import options
-from nextword.lm import Mixture, NgramLM, RecurrentLM
+from nextword.lm import Cached, Dynamic, FeedForwardLM, Mixture, NgramLM, RecurrentLM
+from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
 from nextword.text import Corpus
 from nextword.vectors import Word2Vec
@@ -23,27 +24,30 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
 
     @train.command(name, help=f"{summary}\n\nTEXT is one or more files with a sentence a line.")
     @click.argument("text", nargs=-1, required=True)
-    @options.output
+    @options.destination("path")
     @options.settings_of(trainer, without=fixed)
     @options.reading
     def command(
         text: tuple[str, ...],
-        output: str,
+        path: str,
         tokenizer: str,
         lowercase: bool,
         encoding: str,
         valid: str | None = None,
         vocabulary: str | None = None,
+        pretrained: str | None = None,
         **settings: Any,
     ) -> None:
         model = trainer(**settings, **fixed)
-        options.check_inputs([*text, valid, vocabulary])
-        options.check_output(output, [*text, valid, vocabulary])
+        options.check_inputs([*text, valid, vocabulary, pretrained])
+        options.check_output(path, [*text, valid, vocabulary, pretrained])
         if vocabulary is not None:
             words = b"".join(files.read_blocks(vocabulary, encoding)).decode().split()
             if not words:
                 raise ValueError(f"the vocabulary {files.display_name(vocabulary)} has no words")
             model.set_params(vocabulary=words)
+        if pretrained is not None:
+            model.set_params(pretrained=options.load_vectors(pretrained))
         corpus = Corpus(
             options.text_files(text),
             tokenizer=tokenizer,
@@ -53,7 +57,7 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             progress=model.progress,
         )
         model.fit(corpus, **({} if valid is None else {"valid": valid}))
-        (model.vectors if isinstance(model, Word2Vec) else model).save(output)
+        (model.vectors if isinstance(model, Word2Vec) else model).save(path)
 
     if "valid" in inspect.signature(trainer.fit).parameters:
         held_out = "Held-out text; the epoch that does best on it is kept."
@@ -61,10 +65,49 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
     if issubclass(trainer, TrainableLM):
         listed = "Use exactly the words in this file."
         click.option("--vocabulary", metavar="FILE", help=listed)(command)
+    if issubclass(trainer, NeuralLM):
+        start = "Start the embeddings from these word vectors."
+        click.option("--pretrained", metavar="MODEL", help=start)(command)
+
+
+def _add_adaptation(name: str, wrapper: type[Cached | Dynamic], summary: str) -> None:
+    """Adds `nextword train NAME` for a model that wraps a saved neural one."""
+    fitted = "Its settings are fitted on TEXT, which the model should not have been trained on."
+
+    @train.command(name, help=f"{summary}\n\n{fitted}")
+    @click.argument("text", nargs=-1, required=True)
+    @click.option("-m", "--model", required=True, metavar="MODEL", help="A saved neural model.")
+    @options.output
+    @options.settings_of(wrapper, without=(*wrapper.fitted, "threads", "progress"))
+    @options.scoring
+    def command(
+        text: tuple[str, ...],
+        model: str,
+        output: str,
+        encoding: str | None,
+        train: str | None = None,
+        **settings: Any,
+    ) -> None:
+        options.check_inputs([*text, model, train])
+        options.check_output(output, [*text, model, train])
+        base = options.load_language_model(model)
+        if not isinstance(base, NeuralLM):
+            raise ValueError(f"{model} is no neural language model; its kind is {base.kind}")
+        adapted = wrapper(base, **settings)
+        texts = [text] if train is None else [text, [train]]
+        adapted.fit(*(options.read_for(adapted, paths, encoding) for paths in texts)).save(output)
+
+    if "train" in inspect.signature(wrapper.fit).parameters:
+        measured = "The model's training text, to measure its gradients on."
+        click.option("--train", metavar="TEXT", help=measured)(command)
 
 
 _add_kind("ngram", NgramLM, "An n-gram language model.")
+_add_kind("feed-forward", FeedForwardLM, "A feed-forward language model.")
+_add_kind("elman", RecurrentLM, "An Elman network as a language model.", cell="elman")
 _add_kind("lstm", RecurrentLM, "An LSTM language model.", cell="lstm")
+_add_adaptation("cached", Cached, "A neural model with a cache of the last words.")
+_add_adaptation("dynamic", Dynamic, "A neural model that learns from the text that it scores.")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
 
 

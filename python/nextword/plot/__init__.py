@@ -4,7 +4,7 @@ Each function draws on `ax`, or on a new figure, and returns the axes.
 """
 
 from nextword.plot.classes import decision_boundary, hidden_representation
-from nextword.plot.curves import basis, fitted_curve, loss_curves
+from nextword.plot.curves import basis, fitted_curve, loss_curves, perplexity_by_time
 from nextword.plot.weights import filters
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "fitted_curve",
     "hidden_representation",
     "loss_curves",
+    "perplexity_by_time",
 ]

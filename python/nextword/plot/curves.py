@@ -53,6 +53,20 @@ def loss_curves(runs: Any, *, metric: str = "loss", ax: Axes | None = None) -> A
     return ax
 
 
+def perplexity_by_time(
+    models: Mapping[Any, tuple[float, float]], *, ax: Axes | None = None
+) -> Axes:
+    """A point for each model, given as {name: (training seconds, perplexity)}."""
+    named = _by_name(models, "model")
+    ax, entries = canvas.prepare(ax, "training time (s)", "perplexity"), []
+    for (name, point), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
+        entries.append((ax.plot(*point, "o", color=colour, markersize=8)[0], name))
+    ax.set_xscale("log")
+    ax.grid(alpha=0.3)
+    canvas.legend(ax, entries, beside=True)
+    return ax
+
+
 def fitted_curve(models: Any, x: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """The points (x, y), under the curve of a model, or of each in a dictionary by name."""
     x, y, named = _column(x, "x"), _column(y, "y"), _by_name(models, "model")

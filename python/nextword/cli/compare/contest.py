@@ -1,15 +1,17 @@
 """Trains and measures the models of the table."""
 
 import dataclasses
+import functools
 import statistics
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from nextword.cli.compare.splits import Splits
-from nextword.lm import LanguageModel, Mixture, NgramLM, RecurrentLM
+from nextword.lm import Cached, FeedForwardLM, LanguageModel, Mixture, NgramLM, RecurrentLM
 from nextword.model import Model
 from nextword.text import Corpus
 from nextword.vectors import Word2Vec, WordVectors
@@ -17,6 +19,11 @@ from nextword.vectors import Word2Vec, WordVectors
 _M = TypeVar("_M", bound=Model, covariant=True)
 
 _ORDERS = (2, 3, 5)
+_NETWORKS: list[tuple[str, float, Callable[..., LanguageModel]]] = [  # and shares of the time left
+    ("feed-forward", 0.2, FeedForwardLM),
+    ("Elman", 0.25, functools.partial(RecurrentLM, cell="elman")),
+    ("LSTM", 1.0, RecurrentLM),
+]
 _SCORING_SECONDS = 0.25  # a quicker model scores the text again, so that it is timed fairly
 _WORD2VEC_TOKENS = 2_000_000  # a shorter text gets more epochs
 _WORD2VEC_MOST_EPOCHS = 50
@@ -43,14 +50,24 @@ class Row:
 
 
 def language_models(
-    parts: Splits, lstm: RecurrentLM, machine: dict[str, Any]
+    parts: Splits, neural: dict[str, Any], seconds: float, machine: dict[str, Any]
 ) -> list[Entry[LanguageModel]]:
-    """Each family's models, and last the mixture of the best of each. None sees the test part."""
+    """Each family's models, and last the mixture of the best of each. None sees the test part.
+
+    The neural models share `seconds`, and what one leaves goes to those after it.
+    """
     shared = {"vocabulary": parts.train.vocabulary, **machine}
-    families = [
-        [_train(f"{n}-gram", NgramLM(order=n, **shared), parts.train) for n in _ORDERS],
-        [_train("LSTM", lstm.set_params(**shared), parts.train, parts.valid)],
-    ]
+    ngrams = [_train(f"{n}-gram", NgramLM(order=n, **shared), parts.train) for n in _ORDERS]
+    networks, left = [], seconds
+    for name, share, kind in _NETWORKS:
+        model = kind(**neural, **shared, time_limit=max(share * left, 1e-3))
+        networks.append(_train(name, model, parts.train, parts.valid))
+        left -= networks[-1].seconds
+    if neural["continuous"]:
+        lstm = networks[-1]
+        cached = _train("cached LSTM", Cached(lstm.model, **machine), parts.valid)
+        networks.append(dataclasses.replace(cached, seconds=lstm.seconds + cached.seconds))
+    families = [ngrams, networks]
     best = [min(f, key=lambda e: e.model.evaluate(parts.valid).perplexity) for f in families]
     mixture = Mixture([entry.model for entry in best], **machine)
     mixed = _train(" + ".join(entry.name for entry in best), mixture, parts.valid)

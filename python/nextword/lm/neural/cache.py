@@ -59,6 +59,7 @@ class Cached(Adapting):
     """
 
     kind: ClassVar[str] = "cached"
+    fitted: ClassVar[tuple[str, ...]] = ("sharpness", "weight")
 
     _: dataclasses.KW_ONLY
     size: int = setting(1000, "The words that it remembers.", at_least=1, at_most=100_000)

@@ -93,6 +93,7 @@ class Dynamic(Adapting):
     """
 
     kind: ClassVar[str] = "dynamic"
+    fitted: ClassVar[tuple[str, ...]] = ("learning_rate",)
 
     _: dataclasses.KW_ONLY
     segment: int = setting(10, "Tokens between steps.", at_least=1)

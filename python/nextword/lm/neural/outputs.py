@@ -86,13 +86,13 @@ class Sampled:
         chances = np.minimum(weights * samples / weights.sum(), 1)
         for _ in range(20):  # the share that the certain words cannot take goes to the others
             chances = np.minimum(chances * samples / chances.sum(), 1)
+        chances[chances.argmax()] = 1  # so that there is always a candidate
         self._chances = chances.astype(np.float32)
         self._corrections = -np.log(self._chances)
 
     def loss(self, vectors: Tensor, targets: Ids) -> tuple[Tensor, Floats]:
         """Estimates of what `Softmax.loss` gives."""
         drawn = self._random.random(len(self._chances), np.float32) < self._chances
-        drawn[self._chances.argmax()] = True
         words = np.flatnonzero(drawn).astype(np.int32)
         places = np.where(drawn[targets], np.searchsorted(words, targets), _OUTSIDE)
         rows, bias = self._look_up(words)
