@@ -90,11 +90,11 @@ void insert(Tables& tables, std::vector<Tail> tails, int threads, Progress& prog
       {unigram_symbols(words), std::move(old[0].log_probs), Buffer<Context>(words + 1)});
   std::ranges::copy(old[0].contexts, tables[0].contexts.begin());
   Buffer<Node> places = unigram_symbols(words);  // each old node's new one
+  Sorter sorter(tables, threads);
 
   for (int n = 2; n <= std::ssize(old); ++n) {
     const Table& table = old[n - 1];
     const bool is_highest = n == std::ssize(old);
-    Sorter sorter(tables, threads);
     Buffer<Node> nodes(table.size());
     parallel_runs(table.size(), threads, progress, [&](Range run, int worker) {
       Index room[kRun];

@@ -48,7 +48,7 @@ class LineReader {
     return at_ < end_;
   }
 
-  // Reads that line, calling on_word(place, key) for each word.
+  // Reads that line, calling on_word(place, word) for each word.
   template <typename OnWord>
   Weights read(const OnWord& on_word) {
     // Rounding can leave a probability of 1 just above it.
@@ -59,7 +59,7 @@ class LineReader {
     for (int place = 0; place < n_; ++place) {
       const std::string_view word = field();
       if (word.empty()) refuse_length("fewer");
-      on_word(place, text::StringTable::Key(word, end_ + kPadding));
+      on_word(place, word);
     }
     if (const std::string_view last = field(); !last.empty()) {
       weights.backoff = parse_logarithm(last);

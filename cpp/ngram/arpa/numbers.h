@@ -1,7 +1,7 @@
 // The numbers of an ARPA file: logarithms to base 10, where a trie has natural ones.
 //
-// Nearly all have one digit before the point and at most eight after it. Those eight are converted
-// together in one 64-bit integer, with no branch on how many there are.
+// Nearly all have one digit before the point. Those after it are converted eight at a time, in one
+// 64-bit integer, with no branch on how many there are.
 #pragma once
 
 #include <algorithm>
@@ -17,22 +17,34 @@ namespace nextword::ngram::arpa {
 
 inline constexpr std::uint64_t kEachByte = 0x0101010101010101, kZeros = '0' * kEachByte;
 
-// Returns NaN for a field that is no number. It may read 16 bytes from the field's start.
+inline std::uint64_t load_eight(const char* bytes) {
+  std::uint64_t eight;
+  std::memcpy(&eight, bytes, 8);
+  return eight;
+}
+
+// From 1 to 8 digits, as a number of eight with zeros after them. Negative if one is no digit.
+inline std::int64_t parse_eight(const char* first, std::uint64_t count) {
+  std::uint64_t digits = (load_eight(first) ^ kZeros) & ~std::uint64_t{0} >> (64 - 8 * count);
+  if ((digits | (digits + 0x76 * kEachByte)) & 0x80 * kEachByte) return -1;
+  digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+  return (digits * 10000 + (digits >> 32)) & 0xffffffff;
+}
+
+// Returns NaN for a field that is no number. It may read 8 bytes past the field.
 inline float parse_logarithm(std::string_view field) {
+  constexpr std::int64_t kEight = 100'000'000;
   const bool negative = field.starts_with('-');
   const char* const first = field.data() + negative;
   const std::uint64_t decimals = field.size() - negative - 2;
-  if (decimals - 1 < 8 && first[1] == '.') [[likely]] {
+  if (decimals - 1 < 16 && first[1] == '.') [[likely]] {
     const unsigned whole = first[0] - '0';
-    std::uint64_t digits;
-    std::memcpy(&digits, first + 2, 8);
-    digits = (digits ^ kZeros) & ~std::uint64_t{0} >> (64 - 8 * decimals);
-    if (whole < 10 && ((digits | (digits + 0x76 * kEachByte)) & 0x80 * kEachByte) == 0) {
-      digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-      digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-      digits = (digits * 10000 + (digits >> 32)) & 0xffffffff;
-      const auto scaled = static_cast<std::int64_t>(whole * 100'000'000 + digits);
-      return static_cast<float>((negative ? -scaled : scaled) * (1e-8 * std::numbers::ln10));
+    const std::int64_t high = parse_eight(first + 2, std::min<std::uint64_t>(decimals, 8));
+    const std::int64_t low = decimals > 8 ? parse_eight(first + 10, decimals - 8) : 0;
+    if (whole < 10 && (high | low) >= 0) {
+      const std::int64_t scaled = (whole * kEight + high) * kEight + low;
+      return static_cast<float>((negative ? -scaled : scaled) * (1e-16 * std::numbers::ln10));
     }
   }
   if (field == "0") return 0;

@@ -15,7 +15,10 @@ void descend(const Tables& tables, int n, std::span<Node> nodes, const Symbol* s
     const int size = static_cast<int>(std::min<Index>(kSlots, std::ssize(nodes) - first));
     Node* const some = &nodes[first];
     const Slots present = Slots::where(size, [&](int i) { return some[i] != kNoNode; });
-    present.for_each([&](Index i) { prefetch(contexts.data() + some[i]); });
+    present.for_each([&](Index i) {
+      prefetch(&contexts[some[i]]);
+      prefetch(&contexts[some[i] + 1]);
+    });
     int count = 0;
     present.for_each([&](Index i) {
       batch.set(count++, i, family(contexts, std::exchange(some[i], kNoNode)), symbols[first + i]);

@@ -8,9 +8,6 @@ namespace {
 
 using text::Vocabulary;
 
-// The unknown word of the CMU toolkit and of many speech recipes.
-constexpr std::string_view kCapitalUnknown = "<UNK>";
-
 // What KenLM gives the unknown word in a file without one.
 constexpr Weights kAbsentUnknown{static_cast<float>(-100 * std::numbers::ln10), 0};
 
@@ -34,7 +31,7 @@ Tally Sections::read_unigrams(std::string_view text) {
   Index count = 0;
   for (; reader.next_line(); ++count) {
     std::string_view word;
-    const Weights weights = reader.read([&](int, const auto& key) { word = key.text; });
+    const Weights weights = reader.read([&](int, std::string_view found) { word = found; });
     std::optional<Weights>* place = &capital_unknown_;
     if (word != kCapitalUnknown) {
       const WordId id = model_.vocabulary.add(word);
@@ -60,28 +57,23 @@ void Sections::end_unigrams() {
   model_.start_log_prob = start.log_prob;
 
   const Index size = model_.vocabulary.size();
-  alphabet_.emplace(size);
+  const Alphabet& alphabet = lexicon_.emplace(model_.vocabulary).alphabet();
   Table table{unigram_symbols(size), Buffer<float>(size), {}};
   if (order_ > 1) table.contexts = Buffer<Context>(size + 1, {});
   for (WordId id = 0; id < size; ++id) {
-    table.log_probs[alphabet_->symbol(id)] = unigrams_[id]->log_prob;
-    if (order_ > 1) table.contexts[alphabet_->symbol(id)].backoff = unigrams_[id]->backoff;
+    table.log_probs[alphabet.symbol(id)] = unigrams_[id]->log_prob;
+    if (order_ > 1) table.contexts[alphabet.symbol(id)].backoff = unigrams_[id]->backoff;
   }
   model_.tables.push_back(std::move(table));
-}
-
-// The id of a word that the vocabulary does not hold.
-WordId Sections::marker_id(std::string_view word) const {
-  if (word == Vocabulary::kStartWord) return Vocabulary::kStartMarker;
-  if (word == kCapitalUnknown) return kUnknown;
-  throw Fault{word.data(), message("the word ", quoted(word), " is not among the 1-grams")};
+  sorter_.emplace(model_.tables, threads_);
 }
 
 Tally Sections::read_ngrams(std::string_view text, int worker) {
   const int n = this->n();
-  const text::StringTable& words = model_.vocabulary.words();
-  std::vector<text::StringTable::Key> keys(n * kBatch, {""});
-  std::vector<Symbol> symbols(n * kBatch);  // like the keys, a row of kBatch for each place
+  const Lexicon& lexicon = *lexicon_;
+  const Symbol boundary = lexicon.alphabet().boundary();
+  Buffer<Lexicon::Place> words(n * kBatch);
+  Buffer<Symbol> symbols(n * kBatch);  // like the words, a row of kBatch for each place
   Weights weights[kBatch];
   Node parents[kBatch];
   bool reachable[kBatch];
@@ -90,23 +82,18 @@ Tally Sections::read_ngrams(std::string_view text, int worker) {
   Index total = 0;
   for (int count; reader.next_line(); total += count) {
     for (count = 0; count < kBatch && reader.next_line(); ++count) {
-      weights[count] = reader.read([&](int k, const auto& key) { keys[k * kBatch + count] = key; });
+      weights[count] = reader.read(
+          [&](int k, std::string_view word) { words[k * kBatch + count] = lexicon.locate(word); });
     }
 
     // No sentence has `<s>` after its start, nor anything after `</s>`.
     std::fill_n(reachable, count, true);
     for (int k = 0; k < n; ++k) {
       for (int i = 0; i < count; ++i) {
-        WordId id = words.find(keys[k * kBatch + i]);
-        if (id == text::StringTable::kAbsent) id = marker_id(keys[k * kBatch + i].text);
-        if (id == Vocabulary::kStartMarker) {
-          reachable[i] &= k == 0;
-          id = kBoundary;
-        } else if (id == kBoundary) {
-          reachable[i] &= k == n - 1;
-          weights[i].backoff = 0;
-        }
-        symbols[k * kBatch + i] = alphabet_->symbol(id);
+        const Symbol symbol = lexicon.find(words[k * kBatch + i]);
+        const bool starts = symbol == Lexicon::kStart;
+        reachable[i] &= (!starts | (k == 0)) & ((symbol != boundary) | (k == n - 1));
+        symbols[k * kBatch + i] = starts ? boundary : symbol;
       }
     }
 
@@ -116,9 +103,11 @@ Tally Sections::read_ngrams(std::string_view text, int worker) {
     }
     for (int i = 0; i < count; ++i) {
       if (!reachable[i]) continue;
-      const auto [log_prob, backoff] = weights[i];
+      const Symbol last = symbols[(n - 1) * kBatch + i];
+      const float log_prob = weights[i].log_prob,
+                  backoff = last == boundary ? 0 : weights[i].backoff;
       if (parents[i] != kNoNode) {
-        sorter_->add(worker, {parents[i], symbols[(n - 1) * kBatch + i], log_prob, backoff});
+        sorter_->add(worker, {parents[i], last, log_prob, backoff});
       } else {
         Symbol ngram[kMaxOrder];
         for (int k = 0; k < n; ++k) ngram[k] = symbols[k * kBatch + i];
@@ -135,11 +124,11 @@ void Sections::end_section() {
   } catch (const Repeated& repeated) {
     refuse(repeated);
   }
-  sorter_.emplace(model_.tables, threads_);
 }
 
 Model Sections::finish(Progress& progress) {
   Tables& tables = model_.tables;
+  sorter_.reset();
   try {
     complete(tables, std::move(strays_), threads_, progress);
   } catch (const Repeated& repeated) {
@@ -161,7 +150,7 @@ void Sections::refuse(const Repeated& repeated) const {
   symbols.push_back(entry.symbol);
   std::string ngram;
   for (const Symbol symbol : symbols) {
-    const WordId id = alphabet_->word(symbol);
+    const WordId id = lexicon_->alphabet().word(symbol);
     const bool starts = ngram.empty() && id == kBoundary;
     ngram +=
         message(ngram.empty() ? "" : " ", starts ? Vocabulary::kStartWord : model_.vocabulary[id]);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ngram/arpa/completion.h"
-#include "ngram/arpa/lines.h"
+#include "ngram/arpa/lexicon.h"
 #include "ngram/arpa/reader.h"
 #include "ngram/arpa/sorter.h"
 
@@ -33,7 +33,6 @@ class Sections {
  private:
   Tally read_unigrams(std::string_view text);
   Tally read_ngrams(std::string_view text, int worker);
-  WordId marker_id(std::string_view word) const;
   void end_unigrams();
   [[noreturn]] void refuse(const Repeated& repeated) const;
 
@@ -41,7 +40,7 @@ class Sections {
   Model model_;
   std::vector<std::optional<Weights>> unigrams_;  // by id
   std::optional<Weights> start_, capital_unknown_;
-  std::optional<Alphabet> alphabet_;
+  std::optional<Lexicon> lexicon_;
   std::optional<Sorter> sorter_;
   std::vector<Strays> strays_;
 };

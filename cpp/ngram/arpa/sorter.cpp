@@ -15,17 +15,27 @@ constexpr Index kFirstSlab = 1 << 13, kLargestSlab = 1 << 19;
 }  // namespace
 
 Sorter::Sorter(Tables& tables, int threads)
-    : tables_(tables),
-      n_(static_cast<int>(tables.size()) + 1),
-      threads_(threads),
-      shift_(std::max<int>(std::bit_width<std::uint64_t>(tables.back().size()) - kBucketBits,
-                           kFewestParentBits)),
-      shelves_(worker_count(threads)) {}
+    : tables_(tables), threads_(threads), shelves_(worker_count(threads)) {
+  start();
+}
+
+void Sorter::start() {
+  n_ = static_cast<int>(tables_.size()) + 1;
+  const int parent_bits = std::bit_width<std::uint64_t>(tables_.back().size());
+  shift_ = std::max(parent_bits - kBucketBits, kFewestParentBits);
+  for (Shelf& shelf : shelves_) {
+    auto slabs = std::move(shelf.slabs);
+    (shelf = {}).slabs = std::move(slabs);
+  }
+}
 
 void Sorter::Shelf::open_page(Node bucket) {
   if (spare.empty()) {
-    spare = slabs.emplace_back(slabs.empty() ? kFirstSlab
-                                             : std::min(4 * slabs.back().size(), kLargestSlab));
+    if (slabs_used == slabs.size()) {
+      slabs.emplace_back(slabs.empty() ? kFirstSlab
+                                       : std::min(4 * slabs.back().size(), kLargestSlab));
+    }
+    spare = slabs[slabs_used++];
   }
   next[bucket] = spare.data();
   end[bucket] = spare.data() + kPage;
@@ -123,7 +133,7 @@ void Sorter::finish(bool is_highest) {
   contexts[contexts.size() - 1] = {static_cast<Node>(size), 0};
   if (!is_highest) table.contexts[size] = {0, 0};
   tables_.push_back(std::move(table));
-  shelves_.clear();
+  start();
 }
 
 }  // namespace nextword::ngram::arpa

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "ngram/table.h"
 
 namespace nextword::ngram::arpa {
@@ -36,11 +37,13 @@ class Sorter {
     if (shelf.next[bucket] == shelf.end[bucket]) [[unlikely]] {
       shelf.open_page(bucket);
     }
+    prefetch(shelf.next[bucket] + kCacheLine / sizeof(Entry));
     *shelf.next[bucket]++ = entry;
     shelf.has_implied |= std::isnan(entry.log_prob);
   }
 
-  // Appends the table, and links its parents to it. Implied entries may repeat any other.
+  // Appends the table, and links its parents to it. Implied entries may repeat any other. The
+  // sorter then takes the next order, in the same memory.
   void finish(bool is_highest);
 
  private:
@@ -53,6 +56,7 @@ class Sorter {
     std::array<Entry*, kBuckets> next{}, end{};
     std::array<std::vector<const Entry*>, kBuckets> pages;
     std::vector<Buffer<Entry>> slabs;
+    std::size_t slabs_used = 0;
     std::span<Entry> spare;
     bool has_implied = false;
   };
@@ -62,13 +66,14 @@ class Sorter {
     std::vector<Node> ends;  // of each parent's family in `entries`
   };
 
+  void start();
   Range parents_in(Index bucket) const;
   Index size_of(Index bucket) const;
   void group(Index bucket, Scratch& scratch) const;
   std::span<const Entry> sort(Index bucket, Scratch& scratch) const;
 
   Tables& tables_;
-  int n_, threads_, shift_;
+  int threads_, n_, shift_;
   std::vector<Shelf> shelves_;
 };
 
