@@ -53,16 +53,17 @@ bool WordScorer::encode(std::string_view sentence, bool ends) {
 void WordScorer::walk(std::span<const WordId> ids, bool starts,
                       FunctionRef<void(WordScore)> visit) const {
   State state;
-  if (starts) state = start_;
-  for (const WordId word : ids) visit(score(state, word, state));
+  const State* before = starts ? &start_ : &state;
+  for (const WordId word : ids) visit(score(*std::exchange(before, &state), word, state));
 }
 
+// Words that are scored together wait for memory together, which pays from a dozen on. Without
+// `<s>`, the first few have less history than that would give them, so they still go one by one.
 double WordScorer::total(std::string_view sentence, bool starts, bool ends) {
-  // Words that are scored together wait for memory together. Without `<s>`, only the first few
-  // depend on that, and they are scored one by one.
+  constexpr std::size_t kFewestTogether = 13;
   const bool is_plain = encode(sentence, ends);
-  const std::size_t alone =
-      is_plain ? std::min<std::size_t>(starts ? 0 : trie_.order() - 1, ids_.size()) : ids_.size();
+  std::size_t alone = starts ? 0 : trie_.order() - 1;
+  if (!is_plain || ids_.size() < alone + kFewestTogether) alone = ids_.size();
   double sum = 0;
   walk(std::span(ids_).first(alone), starts, [&](WordScore word) { sum += word.log10_prob; });
   if (alone == ids_.size()) return sum;

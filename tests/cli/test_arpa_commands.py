@@ -1,10 +1,14 @@
 import gzip
+import shutil
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import nextword as nw
 from support import arpa
+from support.random_text import random_sentences
 
 
 def written(model):
@@ -82,3 +86,27 @@ def test_mistakes(run, line, message):
     result = run(line, check=False)
     assert result.status != 0
     assert message in result.err
+
+
+@pytest.mark.external
+@pytest.mark.skipif(shutil.which("lmplz") is None, reason="KenLM's lmplz is not on the PATH")
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-o 1",
+        "-o 2 --prune 1",
+        "-o 5",
+        "-o 4 --prune 0 0 1",
+        "-o 3 --limit_vocab_file words.txt --prune 0 1",
+    ],
+)
+def test_lmplz_agrees_with_kenlms(run, options):
+    # The last new word occurs once, which keeps lmplz's miscount out (docs/from-kenlm.md).
+    lines = [*map(" ".join, random_sentences(0, 3000, 2000)), "", "<s> w1 <unk> w2 </s>", "new\n"]
+    Path("random.txt").write_text("\n".join(lines))
+    Path("words.txt").write_text(" ".join(f"w{i}" for i in range(0, 3000, 2)))
+    line = f"lmplz {options} --text random.txt -S 99M --skip_symbols --discount_fallback"
+    theirs = arpa.parse(subprocess.check_output(line.split(), text=True))
+    ours = arpa.parse(run(line).out)
+    assert ours.keys() == theirs.keys()
+    np.testing.assert_allclose([ours[g] for g in theirs], list(theirs.values()), atol=1e-5)

@@ -76,7 +76,7 @@ def test_the_other_members(model, path):
     words = ["w0", b"w0", "<s>", "</s>", "<unk>", "zebra", ""]
     assert [word in model for word in words] == [True] * 4 + [False] * 3
     config = kenlm.Config()
-    config.load_method = kenlm.LoadMethod.LAZY
+    config.load_method = kenlm.LoadMethod.READ
     assert kenlm.LanguageModel(bytes(path), config).score("w0") == model.score("w0")
 
 

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "ngram/arpa/paths.h"
 #include "ngram/arpa/sorter.h"
+#include "ngram/links.h"
 
 namespace nextword::ngram::arpa {
 namespace {
@@ -31,33 +32,29 @@ std::span<const Index> parents_of(const Level& parents, Range run, std::span<Ind
 // Looks for each n-gram's suffix: a child of its parent's suffix. One that is missing joins the
 // strays. One that is there gives an implied n-gram its probability, backoff(h) p(w | h').
 void follow_suffixes(Tables& tables, std::span<Strays> strays, int threads, Progress& progress) {
-  Buffer<Node> lower;
+  const std::vector<Level> levels = views(tables, static_cast<int>(tables.size()));
+  Buffer<Node> suffixes;
   for (int n = 2; n <= std::ssize(tables); ++n) {
-    Table& table = tables[n - 1];
-    const Table& shorter = tables[n - 2];
-    const Level contexts = view(shorter, tables[0].size());
-    Buffer<Node> kept(n < std::ssize(tables) ? table.size() : 0);
-    parallel_runs(table.size(), threads, progress, [&](Range run, int worker) {
-      Index parent_room[kRun];
-      Node suffix_room[kRun];
-      const std::span<const Index> parents = parents_of(contexts, run, parent_room);
-      const std::span<Node> suffixes(kept.empty() ? suffix_room : &kept[run.begin], run.size());
-      for (Index i = 0; i < run.size(); ++i) {
-        suffixes[i] = n == 2 ? table.symbols[run.begin + i] : lower[parents[i]];
-      }
-      if (n > 2) descend(tables, n - 1, suffixes, &table.symbols[run.begin]);
-
+    const Level& shorter = levels[n - 2];
+    const std::span<const Level> so_far = std::span(levels).first(n);
+    suffixes = n == 2 ? find_suffixes(so_far, {}, threads)
+                      : find_ngrams(shorter, levels[n - 1], {levels[n - 3], shorter, suffixes, {}},
+                                    threads);
+    Buffer<float>& log_probs = tables[n - 1].log_probs;
+    parallel_runs(log_probs.size(), threads, progress, [&](Range run, int worker) {
+      Index room[kRun];
+      std::span<const Index> parents;
       std::vector<Symbol> rows;
-      for (Index i = 0; i < run.size(); ++i) {
-        if (suffixes[i] == kNoNode) {
-          if (rows.empty()) spell(views(tables, n), run, rows);
+      for (Index i = 0, node = run.begin; node < run.end; ++i, ++node) {
+        if (suffixes[node] == kNoNode) {
+          if (rows.empty()) spell(so_far, run, rows);
           strays[worker].add(std::span(rows).subspan(i * n + 1, n - 1), kImplied, 0);
-        } else if (float& log_prob = table.log_probs[run.begin + i]; std::isnan(log_prob)) {
-          log_prob = shorter.contexts[parents[i]].backoff + shorter.log_probs[suffixes[i]];
+        } else if (std::isnan(log_probs[node])) {
+          if (parents.empty()) parents = parents_of(shorter, run, room);
+          log_probs[node] = shorter.backoff(parents[i]) + shorter.log_prob(suffixes[node]);
         }
       }
     });
-    lower = std::move(kept);
   }
 }
 
@@ -95,18 +92,15 @@ void insert(Tables& tables, std::vector<Tail> tails, int threads, Progress& prog
   for (int n = 2; n <= std::ssize(old); ++n) {
     const Table& table = old[n - 1];
     const bool is_highest = n == std::ssize(old);
-    Buffer<Node> nodes(table.size());
+    const Level contexts = view(old[n - 2], words);
     parallel_runs(table.size(), threads, progress, [&](Range run, int worker) {
       Index room[kRun];
-      for (Index i = run.begin;
-           const Index parent : parents_of(view(old[n - 2], words), run, room)) {
-        nodes[i] = places[parent];
-        sorter.add(worker, {nodes[i], table.symbols[i], table.log_probs[i],
+      for (Index i = run.begin; const Index parent : parents_of(contexts, run, room)) {
+        sorter.add(worker, {places[parent], table.symbols[i], table.log_probs[i],
                             is_highest ? 0 : table.contexts[i].backoff});
         ++i;
       }
     });
-    old[n - 2] = {};
     parallel_runs(std::ssize(tails), threads, progress, [&](Range run, int worker) {
       for (const Tail& tail : std::span(tails).subspan(run.begin, run.size())) {
         sorter.add(worker, {tail.node, tail.symbols[n - 1], tail.n == n ? tail.log_prob : kImplied,
@@ -116,11 +110,10 @@ void insert(Tables& tables, std::vector<Tail> tails, int threads, Progress& prog
     sorter.finish(is_highest);
     if (is_highest) break;
 
-    parallel_runs(table.size(), threads, progress, [&](Range run, int) {
-      descend(tables, n, std::span(nodes).subspan(run.begin, run.size()),
-              &table.symbols[run.begin]);
-    });
-    places = std::move(nodes);
+    const std::vector<Level> now = views(tables, n);
+    places =
+        find_ngrams(contexts, view(table, words), {now[n - 2], now[n - 1], places, {}}, threads);
+    old[n - 2] = {};
     std::erase_if(tails, [n](const Tail& tail) { return tail.n == n; });
     parallel_runs(std::ssize(tails), threads, progress, [&](Range run, int) {
       const std::span<Tail> some = std::span(tails).subspan(run.begin, run.size());

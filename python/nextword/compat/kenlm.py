@@ -33,7 +33,10 @@ ARPALoadComplain = enum.IntEnum("ARPALoadComplain", "ALL EXPENSIVE NONE", start=
 
 @dataclasses.dataclass(slots=True)
 class Config:
-    """Only `show_progress` has an effect: a model file is always mapped into memory."""
+    """A model file is mapped, unless `load_method` is `READ` or `PARALLEL_READ`.
+
+    Those copy it into the process, where huge pages speed up look-ups. `arpa_complain` is ignored.
+    """
 
     load_method: int = LoadMethod.POPULATE_OR_READ
     show_progress: bool = True
@@ -83,4 +86,6 @@ def _load(path: Path, config: Config) -> NgramLM:
         raise OSError(str(error)) from None
     if not isinstance(model, NgramLM):
         raise OSError(f"{path} is no n-gram model; its kind is {model.kind}")
+    if config.load_method in (LoadMethod.READ, LoadMethod.PARALLEL_READ):
+        return model._with(copy.deepcopy(model._trie))
     return model

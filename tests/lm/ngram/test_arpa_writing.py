@@ -51,6 +51,18 @@ def test_the_file_gives_the_models_scores(settings, path):
     assert again.info()["ngrams"] == model.info()["ngrams"]
 
 
+def derived_models():
+    model = nw.NgramLM(order=4).fit(TRAIN)
+    merged = nw.NgramLM.from_mixture(nw.Mixture([model, nw.NgramLM(order=2).fit(TEST)]))
+    return [model.pruned(size=600), model.quantised(), merged]
+
+
+def test_pruned_quantised_and_merged_models(path):
+    for model in derived_models():
+        model.to_arpa(path)
+        assert_scores(arpa.token_log_probs(arpa.parse(path.read_text()), TRAIN + TEST), model)
+
+
 def test_numbers_keep_seven_decimals(path):
     random = np.random.default_rng(0)
     values = np.concatenate([-(10 ** random.uniform(-9, 3, 3000)), [0, -1, -9.9, -10, -1e30]])
@@ -92,11 +104,10 @@ def test_a_word_with_a_space_is_refused_and_the_old_file_kept(path):
 
 
 @pytest.mark.external
-@pytest.mark.parametrize("settings", SETTINGS, ids=str)
-def test_kenlm_loads_the_file_and_gives_our_scores(settings, path):
+def test_kenlm_loads_the_file_and_gives_our_scores(path):
     kenlm = pytest.importorskip("kenlm")
-    model = nw.NgramLM(**settings).fit(TRAIN)
-    model.to_arpa(path)
-    theirs = kenlm.Model(str(path))
-    scores = [score for words in TRAIN + TEST for score, *_ in theirs.full_scores(" ".join(words))]
-    assert_scores(np.array(scores) * math.log(10), model)
+    for model in [nw.NgramLM(**settings).fit(TRAIN) for settings in SETTINGS] + derived_models():
+        model.to_arpa(path)
+        full_scores = kenlm.Model(str(path)).full_scores
+        scores = [score for words in TRAIN + TEST for score, *_ in full_scores(" ".join(words))]
+        assert_scores(np.array(scores) * math.log(10), model)
