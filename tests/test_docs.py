@@ -11,7 +11,9 @@ from support.texts import write_texts
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
+    "arpa.md",
     "file-format.md",
+    "from-kenlm.md",
     "kernels.md",
     "language-models.md",
     "networks.md",

@@ -12,22 +12,33 @@ from bench.jobs._lmplz_comparison import compare
 from bench.jobs._ngram_shapes import SHAPES, Shape
 from bench.trial import SECONDS
 
+TOLERANCE = 1e-4
 
-def our_lmplz(trial: Trial, shape: Shape, options: list[str]) -> None:
-    trial.command(sys.executable, "-m", "nextword", "lmplz", *shape.lmplz()[1:], *options)
+
+def ours_for(command: list[str]) -> list[str]:
+    return [sys.executable, "-m", "nextword", "lmplz", *command[1:]]
 
 
 def write_ours(trial: Trial, shape: Shape, options: list[str]) -> None:
-    with trial.timed("text to ARPA"):
-        our_lmplz(trial, shape, options)
+    with trial.timed():
+        trial.command(*ours_for(shape.lmplz()), *options)
 
 
 def write_kenlm(trial: Trial, shape: Shape, options: list[str]) -> None:
-    with trial.timed("text to ARPA"):
-        trial.command(*shape.lmplz(), *options)
-    theirs = (trial.folder / "model.arpa").rename(trial.folder / "theirs.arpa")
-    our_lmplz(trial, shape, options)
-    trial.quality(**compare(trial.folder / "model.arpa", theirs))
+    def errors() -> dict[str, float]:
+        theirs = (trial.folder / "model.arpa").replace(trial.folder / "theirs.arpa")
+        trial.command(*ours_for(command))
+        return compare(trial.folder / "model.arpa", theirs)
+
+    command = [*shape.lmplz(), *options]
+    with trial.timed():
+        trial.command(*command)
+    trial.quality(**(found := errors()))
+    if max(found.values()) > TOLERANCE:
+        (trial.folder / "longer.txt").write_bytes(shape.text("train").read_bytes() + b"NEW\n")
+        command[command.index("--text") + 1] = "longer.txt"
+        trial.command(*command)
+        trial.quality(error_with_a_new_word=max(errors().values()))
 
 
 def lmplz_file(shape: Shape) -> Path:
@@ -80,8 +91,9 @@ JOB = Job(
     `write` gives one command line to `nextword lmplz` and to KenLM {_kenlm.VERSION}'s `lmplz`;
     `pruned` adds `--prune 0 0 1`. nextword's time includes starting Python and flushing the file to
     disk. The two files must list the same n-grams, and the errors are their largest differences, in
-    log10. `read` opens lmplz's file with `nextword.load` and then saves it, beside `build_binary`,
-    which does both at once.
+    log10. Where one is above {TOLERANCE}, it is measured again with a new word after the text, which
+    avoids [lmplz's miscount](from-kenlm.md#lmplz). `read` opens lmplz's file with `nextword.load`
+    and then saves it and flushes it to disk, beside `build_binary`.
     """,
     [*map(writing, SHAPES), writing(SHAPES[0], prune=True), *map(reading, SHAPES)],
 )
