@@ -12,6 +12,7 @@ from support.texts import write_texts
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
     "arpa.md",
+    "../README.md",
     "file-format.md",
     "from-kenlm.md",
     "kernels.md",

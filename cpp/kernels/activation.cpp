@@ -35,7 +35,7 @@ void activate(Activation f, const T* x, T* y, Index size, int threads) {
     case Activation::kRelu:
       return apply([](V v) { return maximum(V{}, v); });  // NaN stays NaN
     case Activation::kSoftplus:  // log(1 + e^x), in a form that cannot overflow
-      return apply([](V v) { return maximum(V{}, v) + log1p(exp(-maximum(v, -v))); });
+      return apply([](V v) { return maximum(V{}, v) + log1p_below_one(exp(-maximum(v, -v))); });
     case Activation::kExp:
       return apply([](V v) { return exp(v); });
   }

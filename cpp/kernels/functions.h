@@ -106,9 +106,17 @@ inline V log(V x) {
   return with_eigen(x, [](const auto& lanes) { return lanes.log(); });
 }
 
+// log(1 + x) for x in [0, 1], as 2 atanh(s) with s = x / (2 + x), whose series then is short.
 template <typename V>
-inline V log1p(V x) {
-  return with_eigen(x, [](const auto& lanes) { return lanes.log1p(); });
+inline V log1p_below_one(V x) {
+  using T = std::remove_cvref_t<decltype(x[0])>;
+  const V s = x / (2 + x), square = s * s;
+  V series{};
+#pragma GCC unroll 16
+  for (int power = sizeof(T) == 4 ? 13 : 31; power > 0; power -= 2) {
+    series = series * square + T(2) / T(power);
+  }
+  return series * s;
 }
 
 template <typename V>

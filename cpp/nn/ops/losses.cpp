@@ -71,7 +71,7 @@ Tensor absolute_error(const Tensor& x, const Tensor& targets) {
 Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets) {
   return elementwise_loss(logits, targets, [](V z, V y) {
     const V small = kernels::exp(z > 0 ? -z : z);
-    return Terms{(z > 0 ? z : V{}) - z * y + kernels::log1p(small),
+    return Terms{(z > 0 ? z : V{}) - z * y + kernels::log1p_below_one(small),
                  (z > 0 ? kernels::broadcast(1.0f) : small) / (1 + small) - y};
   });
 }
