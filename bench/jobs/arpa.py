@@ -91,9 +91,9 @@ JOB = Job(
     `write` gives one command line to `nextword lmplz` and to KenLM {_kenlm.VERSION}'s `lmplz`;
     `pruned` adds `--prune 0 0 1`. nextword's time includes starting Python and flushing the file to
     disk. The two files must list the same n-grams, and the errors are their largest differences, in
-    log10. Where one is above {TOLERANCE}, it is measured again with a new word after the text, which
-    avoids [lmplz's miscount](from-kenlm.md#lmplz). `read` opens lmplz's file with `nextword.load`
-    and then saves it and flushes it to disk, beside `build_binary`.
+    log10. Where one is above {TOLERANCE}, it is measured again with a new word after the text,
+    which avoids [lmplz's miscount](from-kenlm.md#lmplz). `read` opens lmplz's file with
+    `nextword.load` and then saves it and flushes it to disk, beside `build_binary`.
     """,
     [*map(writing, SHAPES), writing(SHAPES[0], prune=True), *map(reading, SHAPES)],
 )
