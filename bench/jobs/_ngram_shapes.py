@@ -12,6 +12,7 @@ class Shape:
     name: str
     corpus: str
     order: int
+    memory: str  # the `-S` at which lmplz is fastest
     characters: bool = False
 
     def text(self, part: str) -> Path:
@@ -25,6 +26,7 @@ class Shape:
             spelt.write_text("\n".join([*lines, ""]))
         return spelt
 
+<<<<<<< HEAD
     def lmplz(self) -> list[str]:
         """The command that writes model.arpa in the present folder."""
         options = ["-o", str(self.order), "-S", "1G", "-T", ".", "--discount_fallback"]
@@ -34,12 +36,22 @@ class Shape:
     def kenlm_commands(self, binary: Path) -> list[list[str]]:
         """From the text to KenLM's probing table."""
         return [self.lmplz(), [str(_kenlm.program("build_binary")), "model.arpa", str(binary)]]
+=======
+    def kenlm_commands(self, binary: Path) -> list[list[str]]:
+        """From the text to KenLM's probing table, by way of an ARPA file in the present folder."""
+        lmplz, build_binary = map(_kenlm.program, ["lmplz", "build_binary"])
+        options = ["-o", str(self.order), "-S", self.memory, "-T", ".", "--discount_fallback"]
+        return [
+            [str(lmplz), *options, "--text", str(self.text("train")), "--arpa", "model.arpa"],
+            [str(build_binary), "model.arpa", str(binary)],
+        ]
+>>>>>>> 69cc3ba (Lower the peak memory of counting, and give lmplz its fastest -S)
 
 
 SHAPES = [
-    Shape("wiki-5", "wiki", 5),
-    Shape("wiki-3", "wiki", 3),
-    Shape("wiki-7", "wiki", 7),
-    Shape("ptb-5", "ptb", 5),
-    Shape("characters-6", "ptb", 6, characters=True),
+    Shape("wiki-5", "wiki", 5, "6G"),
+    Shape("wiki-3", "wiki", 3, "6G"),
+    Shape("wiki-7", "wiki", 7, "6G"),
+    Shape("ptb-5", "ptb", 5, "100M"),
+    Shape("characters-6", "ptb", 6, "100M", characters=True),
 ]

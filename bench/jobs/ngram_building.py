@@ -1,5 +1,6 @@
 """From a text to a saved Kneser-Ney model."""
 
+import dataclasses
 import re
 from functools import partial
 
@@ -37,16 +38,21 @@ def kenlm(trial: Trial, shape: Shape) -> None:
 
 
 def case(shape: Shape) -> Case:
-    repeats = 1 if shape.corpus == "wiki" else None
-    peer = Side("KenLM", partial(kenlm, shape=shape), 15, repeats, setup=_kenlm.setup)
-    return Case(shape.name, [Side("nextword", partial(ours, shape=shape)), peer])
+    def peer(memory: str) -> Side:
+        run = partial(kenlm, shape=dataclasses.replace(shape, memory=memory))
+        repeats = 1 if shape.corpus == "wiki" else None
+        return Side(f"KenLM, -S {memory}", run, 15, repeats, setup=_kenlm.setup)
+
+    memories = [shape.memory, "1G"] if shape is SHAPES[0] else [shape.memory]
+    return Case(shape.name, [Side("nextword", partial(ours, shape=shape)), *map(peer, memories)])
 
 
 JOB = Job(
     "Building n-gram models",
     f"""
     Modified Kneser-Ney, from the text file to a saved model that can be queried: `fit` and `save`,
-    beside KenLM {_kenlm.VERSION}'s `lmplz -S 1G` and `build_binary`, which makes its probing table.
+    beside KenLM {_kenlm.VERSION}'s `lmplz` and `build_binary`, which makes its probing table.
+    `-S` is the fastest of those tried, and `-S 1G` is the bar for memory.
     nextword's time includes flushing the file to disk, and KenLM's does not. A case's name ends
     with its order, and `characters` is `ptb` spelt out. The perplexity is that of the test text.
     """,

@@ -83,11 +83,7 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
   std::partial_sum(first_node.begin(), first_node.end(), first_node.begin());
 
   const Index size = first_node.back();
-  Counts result{symbol_buffer(size),
-                Buffer<Count>(size),
-                {},
-                Buffer<Node>(size),
-                Buffer<Context>(parents + 1)};
+  Counts result{{}, Buffer<Count>(size), {}, Buffer<Node>(size), Buffer<Context>(parents + 1)};
   result.parents[parents] = {static_cast<Node>(size), 0};
   parallel_tasks(blocks, threads, [&](Index b, int) {
     const Occurrence* occurrence = sorted.data() + first_occurrence[b];
@@ -106,11 +102,14 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
     if (order_ == 2) {
       for (Index i = first_node[b]; i <= node; ++i) result.suffixes[i] = seen_[result.suffixes[i]];
     }
-    gather(symbols.data(), result.suffixes.data() + first_node[b], node + 1 - first_node[b],
-           result.symbols.data() + first_node[b]);
     progress_.advance(0);
   });
   result.continuations = finish_order(size);
+  // Last, since the peak of memory is just before the occurrences are freed.
+  result.symbols = symbol_buffer(size);
+  parallel_for(size, 1 << 15, threads, [&](Index begin, Index end) {
+    gather(symbols.data(), &result.suffixes[begin], end - begin, &result.symbols[begin]);
+  });
   return result;
 }
 
