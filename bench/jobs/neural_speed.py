@@ -140,8 +140,8 @@ JOB = Job(
     nextword has its default precision unless the case says float32. PyTorch has fused optimisers;
     in bfloat16 it trains under autocast, and is converted whole for `use`. It scores lines sorted
     by length, 32 at a time, with its allocator told to keep freed memory, and generates with or
-    without oneDNN, whichever is faster. `python` is an LSTM of 32 on 200 lines and one thread, beside
-    `nextword.reference`.
+    without oneDNN, whichever is faster. `python` is an LSTM of 32 on 200 lines and one thread,
+    beside `nextword.reference`.
     """,
     [
         case("2x200", SMALL, "train", "auto", 2.5),
