@@ -26,26 +26,15 @@ class Shape:
             spelt.write_text("\n".join([*lines, ""]))
         return spelt
 
-<<<<<<< HEAD
     def lmplz(self) -> list[str]:
         """The command that writes model.arpa in the present folder."""
-        options = ["-o", str(self.order), "-S", "1G", "-T", ".", "--discount_fallback"]
+        options = ["-o", str(self.order), "-S", self.memory, "-T", ".", "--discount_fallback"]
         files = ["--text", str(self.text("train")), "--arpa", "model.arpa"]
         return [str(_kenlm.program("lmplz")), *options, *files]
 
     def kenlm_commands(self, binary: Path) -> list[list[str]]:
         """From the text to KenLM's probing table."""
         return [self.lmplz(), [str(_kenlm.program("build_binary")), "model.arpa", str(binary)]]
-=======
-    def kenlm_commands(self, binary: Path) -> list[list[str]]:
-        """From the text to KenLM's probing table, by way of an ARPA file in the present folder."""
-        lmplz, build_binary = map(_kenlm.program, ["lmplz", "build_binary"])
-        options = ["-o", str(self.order), "-S", self.memory, "-T", ".", "--discount_fallback"]
-        return [
-            [str(lmplz), *options, "--text", str(self.text("train")), "--arpa", "model.arpa"],
-            [str(build_binary), "model.arpa", str(binary)],
-        ]
->>>>>>> 69cc3ba (Lower the peak memory of counting, and give lmplz its fastest -S)
 
 
 SHAPES = [
