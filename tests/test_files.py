@@ -105,3 +105,18 @@ def test_a_bad_output_path_is_found_beforehand(tmp_path):
         files.check_writable(tmp_path)
     with pytest.raises(FileNotFoundError, match="missing/a"):
         files.check_writable(tmp_path / "missing" / "a")
+
+
+@pytest.mark.parametrize("content", [b"BZh", b"BZh is a word\n", b"BZh9 too\n"])
+def test_text_may_start_with_the_letters_of_bzip2(tmp_path, content):
+    assert read(write(tmp_path / "a", content)) == content
+    assert read(write(tmp_path / "a", bz2.compress(b"") + bz2.compress(content))) == content
+    (tmp_path / "a.bz2").write_bytes(content)
+    with pytest.raises(ValueError, match="cut short or damaged"):
+        read(tmp_path / "a.bz2")
+
+
+def test_closed_standard_input_is_explained(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(ValueError, match="standard input is closed"):
+        read("-")

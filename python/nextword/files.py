@@ -4,10 +4,11 @@ import codecs
 import errno
 import io
 import os
+import re
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -20,6 +21,7 @@ BLOCK_BYTES = 8 << 20
 _PIPE_READS = 64
 _PIPE_PAUSE_SECONDS = 0.001
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_FALSE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P\x90))")
 
 
 def display_name(path: FilePath) -> str:
@@ -29,9 +31,29 @@ def display_name(path: FilePath) -> str:
 
 def plain_size(path: FilePath) -> int | None:
     """The bytes that reading will give, where that is known beforehand."""
-    file = Path(path)
-    known = os.path.isfile(file) and file.suffix.lower() not in _COMPRESSED_SUFFIXES  # noqa: PTH113
-    return file.stat().st_size if known else None
+    known = os.path.isfile(path) and not _has_compressed_suffix(path)  # noqa: PTH113
+    return Path(path).stat().st_size if known else None
+
+
+def _has_compressed_suffix(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _COMPRESSED_SUFFIXES
+
+
+def _open_bytes(path: FilePath) -> io.BufferedReader:
+    if path != STANDARD_STREAM:
+        return Path(path).open("rb")
+    if sys.stdin is None:
+        raise ValueError("standard input is closed; name a file")
+    return open(sys.stdin.fileno(), "rb", closefd=False)
+
+
+def _decompressed(raw: io.BufferedReader, path: FilePath) -> AbstractContextManager[BinaryIO]:
+    from xopen import xopen
+
+    # xopen knows bzip2 by three letters, with which a text may start too.
+    if _FALSE_BZIP2.match(raw.peek()) and not _has_compressed_suffix(path):
+        return nullcontext(raw)
+    return xopen(raw, "rb", threads=0)
 
 
 @contextmanager
@@ -39,13 +61,7 @@ def open_input(path: FilePath) -> Iterator[BinaryIO]:
     """Opens a plain, .gz, .bz2, .xz or .zst file, or "-" for standard input, to read bytes."""
     import lzma
 
-    from xopen import xopen
-
-    if path == STANDARD_STREAM:
-        raw = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-    else:
-        raw = Path(path).open("rb")  # noqa: SIM115
-    with raw, xopen(raw, "rb", threads=0) as stream:
+    with _open_bytes(path) as raw, _decompressed(raw, path) as stream:
         try:
             yield stream
         except Exception as error:
