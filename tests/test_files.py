@@ -57,7 +57,8 @@ def test_a_cut_or_damaged_archive_is_refused(tmp_path, suffix):
     ("content", "encoding", "message"),
     [
         (b"a\n" * 20 + b"caf\xe9\n", "utf-8", "line 21, is not utf-8 text.*--encoding"),
-        ("a".encode("utf-16"), "utf-8", "line 1, is not utf-8"),
+        ("a".encode("utf-16"), "utf-8", "NUL bytes.*utf-16"),
+        (b"PK\3\4\x14\0\xff", "utf-8", "binary file"),
         ("a".encode("utf-16-le"), "utf-8", "NUL bytes"),
         (b"\x81", "cp1252", "is not cp1252 text"),
         (b"a", "klingon", "'klingon' is not an encoding"),

@@ -104,7 +104,7 @@ def read_blocks(
                     )
                     if block and not block.endswith(b"\n"):
                         block += stream.readline()
-                    if not block.isascii():
+                    if not block.isascii() and b"\0" not in block:  # NUL says more, below
                         block.decode()
             except UnicodeError as error:
                 where = ""
