@@ -121,3 +121,15 @@ def test_closed_standard_input_is_explained(monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
     with pytest.raises(ValueError, match="standard input is closed"):
         read("-")
+
+
+def test_a_name_that_ends_with_a_slash_is_no_file(tmp_path):
+    with pytest.raises(IsADirectoryError):
+        files.check_writable(f"{tmp_path}/models/")
+
+
+def test_a_writable_file_in_a_read_only_folder_is_found_beforehand(tmp_path, monkeypatch):
+    path = write(tmp_path / "a")
+    monkeypatch.setattr(os, "access", lambda each, _: each.is_file())  # root may write anywhere
+    with pytest.raises(PermissionError):
+        files.check_writable(path)

@@ -145,11 +145,15 @@ def count_lines(block: bytes) -> int:
 def check_writable(path: FilePath) -> None:
     """Raises the error that saving to `path` would, so that it comes before the work."""
     target = Path(os.path.realpath(path))
-    if target.is_dir():
+    # A regular file is replaced by renaming, which needs the right to write to its folder too.
+    needed = [target] if target.exists() else []
+    if target.is_file() or not target.exists():
+        needed.append(target.parent)
+    if target.is_dir() or os.fspath(path).endswith(os.sep):
         code = errno.EISDIR
     elif not target.parent.is_dir():
         code = errno.ENOENT
-    elif not os.access(target if target.exists() else target.parent, os.W_OK):
+    elif not all(os.access(each, os.W_OK) for each in needed):
         code = errno.EACCES
     else:
         return
