@@ -1,5 +1,5 @@
 """`python -m nextword` is the `nextword` command."""
 
-from nextword.cli import main
+from _nextword_launcher import main
 
 main()

@@ -3,6 +3,8 @@
 import gzip
 import select
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,21 @@ def test_ctrl_c_stops_training_and_leaves_the_old_file(start, folder, kind):
     assert process.returncode == -signal.SIGINT
     assert b"Traceback" not in messages
     assert (Path("lm.nw").read_bytes(), set(folder.iterdir())) == (old, names)
+
+
+def launch(preparation):
+    """Runs the command as its installed script does."""
+    code = f"import os, signal, sys; {preparation}; import _nextword_launcher as m; m.main()"
+    return subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True)
+
+
+def test_ctrl_c_during_the_imports_is_quiet():
+    hook = "lambda e, a: e == 'import' and a[0] == 'numpy' and signal.raise_signal(signal.SIGINT)"
+    result = launch(f"sys.addaudithook({hook})")
+    assert (result.returncode, result.stdout, result.stderr) == (-signal.SIGINT, b"", b"")
+
+
+def test_an_unknown_cpu_level_gets_one_line():
+    result = launch("os.environ['NEXTWORD_CPU'] = 'z80'")
+    assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)
+    assert result.stderr.startswith(b"nextword: NEXTWORD_CPU is 'z80'")
