@@ -74,3 +74,20 @@ def test_unsuitable_models_are_refused():
         Mixture([TableLM()])
     with pytest.raises(ValueError, match="held-out text is empty"):
         Mixture([plain]).fit([""])
+
+
+def test_threads_and_progress_reach_the_models_but_not_their_originals(monkeypatch):
+    def score(self, ids, offsets):
+        seen.append((self.threads, self.progress))
+        return np.zeros(len(ids), np.float32)
+
+    seen = []
+    monkeypatch.setattr(TableLM, "_score", score)
+    model = TableLM.random(["a"], 0).set_params(threads=5)
+    inner = Mixture([model])
+    outer = Mixture([inner], threads=2)
+    outer.log_prob("a")
+    outer.set_params(threads=3, progress=False).log_prob("a")
+    inner.log_prob("a")
+    model.log_prob("a")
+    assert seen == [(2, None), (3, False), (5, None), (5, None)]

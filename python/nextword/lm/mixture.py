@@ -49,6 +49,12 @@ class _Component:
         self.share = np.where(self.ids == UNKNOWN, 1 / sharers, 1.0)
         self.log_share = np.log(self.share)
 
+    def with_params(self, **params: Any) -> Self:
+        """A copy with other settings; this one may belong to another mixture too."""
+        changed = copy.copy(self)
+        changed.model = copy.copy(self.model).set_params(**params)
+        return changed
+
     def score(
         self, ids: Ids, offsets: Integers, carried: Any, threads: int | None
     ) -> tuple[Doubles, Any]:
@@ -79,6 +85,14 @@ class Mixture(LanguageModel):
         elif name == "weights":
             self._weights = _normalised(value, len(self._components))
         super().__setattr__(name, value)
+        if name in ("models", "threads", "progress") and "models" in vars(self):
+            self._hand_down_settings()
+
+    def _hand_down_settings(self) -> None:
+        """The mixture's `threads` and `progress`, where given, hold for its models too."""
+        settings = {"threads": self.threads, "progress": self.progress}
+        given = {name: value for name, value in settings.items() if value is not None}
+        self._components: list[_Component] = [c.with_params(**given) for c in self._components]
 
     def _adopt(self, models: Sequence[LanguageModel]) -> None:
         if not isinstance(models, Sequence) or not all(
