@@ -4,10 +4,12 @@ import os
 from typing import Any
 
 from nextword import storage
+from nextword.estimator import Estimator
 from nextword.files import FilePath
 from nextword.lm import LanguageModel, NgramLM
 from nextword.model import Model, unpack
 from nextword.text.tokenizer import Splitter
+from nextword.vectors import Word2Vec
 
 
 def load(
@@ -22,16 +24,18 @@ def load(
 
     Args:
         path: What a model's `save` wrote, or an ARPA file, which may be compressed.
-        tokenizer: How a language model splits text. A model file cannot hold a callable, nor an
-            ARPA file any setting.
-        lowercase: Whether a language model lowers the case of the text that it is given.
-        threads: The threads that read an ARPA file, and that its model then uses.
-        progress: Whether they show a bar; by default, only in a terminal.
+        tokenizer: How a language model or `Word2Vec` splits text. A model file cannot hold a
+            callable, nor an ARPA file any setting.
+        lowercase: Whether it lowers the case of the text that it is given.
+        threads: The model's setting, which no file holds. It applies to reading ARPA too.
+        progress: Likewise.
     """
     is_saved = storage.is_model_file(path)
     model = _saved_model(path) if is_saved else NgramLM._from_arpa(path, threads, progress)
+    if isinstance(model, Estimator):
+        model.set_params(threads=threads, progress=progress)
     if tokenizer is not None or lowercase is not None:
-        if not isinstance(model, LanguageModel):
+        if not isinstance(model, LanguageModel | Word2Vec):
             raise ValueError(f"{os.fspath(path)} is no language model, so it takes no tokenizer")
         model._supply_tokenizer(tokenizer, lowercase)
     return model

@@ -173,3 +173,12 @@ def test_ctrl_c_stops_work_that_would_take_hours(long_text):
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(long_text)
+
+
+def test_loading_supplies_what_the_file_cannot_hold(tmp_path):
+    nw.Word2Vec(**SMALL).fit(nw.Corpus(["xy"], tokenizer=list)).save(tmp_path / "m")
+    with pytest.raises(ValueError, match="callable tokenizer"):
+        nw.load(tmp_path / "m").partial_fit(["yz"])
+    model = nw.load(tmp_path / "m", tokenizer=list, threads=1, progress=False)
+    assert (model.threads, model.progress) == (1, False)
+    assert model.partial_fit(["yz"]).vectors.words == ["y", "x", "z"]

@@ -180,7 +180,7 @@ def load_language_model(
     model = nextword.load(path, tokenizer=tokenizer, lowercase=lowercase, **params)
     if not isinstance(model, LanguageModel):
         raise ValueError(f"{path} is no language model; its kind is {model.kind}")
-    return model.set_params(**params)
+    return model
 
 
 def load_ngrams(path: str, **params: Any) -> NgramLM:

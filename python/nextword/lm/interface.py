@@ -1,6 +1,5 @@
 """The one interface of every language model, written once over a few primitives."""
 
-import dataclasses
 import math
 from abc import abstractmethod
 from typing import Any
@@ -174,10 +173,7 @@ class LanguageModel(Estimator, Model):
 
     def _supply_tokenizer(self, splitter: Splitter | None, lowercase: bool | None) -> None:
         """Takes the settings that `nextword.load` was given."""
-        if splitter is not None:
-            self._settings = dataclasses.replace(self._settings, splitter=splitter)
-        if lowercase is not None:
-            self._settings = dataclasses.replace(self._settings, lowercase=lowercase)
+        self._settings = self._settings.overridden(splitter, lowercase)
 
     def _to_state(self) -> State:
         """The part that all models share; `_restore` reads it back."""

@@ -112,6 +112,14 @@ class Tokenizer:
         """Whether a run of ASCII without white space can be more than one word."""
         return self.splitter in ("words", "characters")
 
+    def overridden(self, splitter: Splitter | None, lowercase: bool | None) -> Self:
+        """These settings, with those that are given in their place."""
+        return dataclasses.replace(
+            self,
+            splitter=self.splitter if splitter is None else splitter,
+            lowercase=self.lowercase if lowercase is None else lowercase,
+        )
+
     def accepts(self, other: "Tokenizer") -> bool:
         """Whether text read with `other` suits a model trained with these settings."""
         if self.splitter is _missing_callable and callable(other.splitter):

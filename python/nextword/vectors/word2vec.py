@@ -15,6 +15,7 @@ from nextword.progress import Bar
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus, require_words
+from nextword.text.tokenizer import Splitter
 from nextword.vectors.word_vectors import WordVectors
 
 _SIZE_LIMIT = 1 << 16
@@ -93,6 +94,12 @@ class Word2Vec(Estimator, Model):
         if self._trained is None:
             raise not_fitted(self)
         return self._trained
+
+    def _supply_tokenizer(self, splitter: Splitter | None, lowercase: bool | None) -> None:
+        """Takes the settings that `nextword.load` was given."""
+        trained = self._require_trained()
+        tokenizer = trained.tokenizer.overridden(splitter, lowercase)
+        self._trained = dataclasses.replace(trained, tokenizer=tokenizer)
 
     def _train(self, text: Text, before: _Trained | None) -> _Trained:
         corpus = as_corpus(text, before.tokenizer if before else None, self.threads, self.progress)
