@@ -274,3 +274,14 @@ def test_reading_into_a_vocabulary_equals_mapping_afterwards(tokenizer, lowercas
     direct = as_corpus_over(text, vocabulary, Tokenizer(tokenizer, lowercase), None, None)
     for name in ("ids", "offsets", "counts"):
         assert getattr(direct, name).tolist() == getattr(expected, name).tolist()
+
+
+def test_one_index_chooses_one_line():
+    assert list(Corpus([["x"], ["y", "z"]]).lines(-1)) == [["y", "z"]]
+
+
+def test_wrong_settings_are_explained():
+    with pytest.raises(TypeError, match="lowercase must be True or False, not 'no'"):
+        Corpus([["x"]], lowercase="no")
+    with pytest.raises(ValueError, match="max_vocab must be at least 2, not 1"):
+        Corpus([["x", "y", "z"]]).choose_vocabulary(max_vocab=1)

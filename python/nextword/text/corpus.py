@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nextword._core import text as core
 from nextword.arrays import Ids, Integers
-from nextword.estimator import Estimator
+from nextword.estimator import Estimator, check_value
 from nextword.files import BLOCK_BYTES, STANDARD_STREAM, FilePath
 from nextword.text.reader import Reader, Source, text_blocks
 from nextword.text.tokenizer import Splitter, Token, Tokenizer
@@ -128,9 +128,9 @@ class Corpus:
             f"and {len(self.vocabulary):,} distinct words>"
         )
 
-    def lines(self, which: slice | list[int] | NDArray[Any]) -> Self:
+    def lines(self, which: int | slice | list[int] | NDArray[Any]) -> Self:
         """Some of the lines, chosen as NumPy would index them, over the same vocabulary."""
-        chosen = np.arange(len(self))[which]
+        chosen = np.atleast_1d(np.arange(len(self))[which])
         starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
@@ -138,6 +138,7 @@ class Corpus:
 
     def choose_vocabulary(self, min_count: int = 1, max_vocab: int | None = None) -> Vocabulary:
         """The commonest words. `max_vocab` counts `<unk>` and `</s>`, which are always kept."""
+        check_value("max_vocab", max_vocab, int | None, {"at least": 2})
         counts = self.counts[BOUNDARY + 1 :]
         size = int(np.count_nonzero(counts >= min_count))
         if max_vocab is not None:

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from nextword.estimator import check_value
 from nextword.storage import State
 
 Token = str | int | np.integer
@@ -88,6 +89,7 @@ class Tokenizer:
     encoding: str = dataclasses.field(default="utf-8", compare=False)
 
     def __post_init__(self) -> None:
+        check_value("lowercase", self.lowercase, bool, {})
         if not callable(self.splitter) and self.splitter not in NAMES:
             raise ValueError(
                 f"tokenizer must be {', '.join(map(repr, NAMES))} or a callable, "

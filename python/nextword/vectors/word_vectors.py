@@ -37,7 +37,7 @@ class WordVectors(Model):
         self._words = tuple(map(spelling, words))
         self._matrix: Floats = np.ascontiguousarray(matrix, np.float32).view()
         self._matrix.flags.writeable = False
-        self._lowercase = lowercase
+        self._tokenizer = Tokenizer(lowercase=lowercase)
         if self._matrix.ndim != 2 or len(self._matrix) != len(self) or self._matrix.size == 0:
             raise ValueError(
                 f"{len(self)} words need a matrix with a row each, and not an empty one; "
@@ -97,7 +97,7 @@ class WordVectors(Model):
     def _find(self, word: Token) -> int | None:
         row = self._rows.get(spelling(word))
         if row is None:
-            return self._rows.get(Tokenizer(lowercase=self._lowercase).normalise(spelling(word)))
+            return self._rows.get(self._tokenizer.normalise(spelling(word)))
         return row
 
     def _unit(self, rows: Any) -> Floats:
@@ -209,7 +209,7 @@ class WordVectors(Model):
             "spellings": np.frombuffer(b"".join(spellings), np.uint8),
             "offsets": np.cumsum([0, *map(len, spellings)], dtype=np.int64),
             "matrix": self._matrix,
-            "lowercase": self._lowercase,
+            "lowercase": self._tokenizer.lowercase,
         }
 
     @classmethod
