@@ -76,7 +76,7 @@ def test_similarity_by_hand(royals, file, text):
         ("analogies", "a b c d\n", "none of the 1 questions"),
         ("analogies", "", "none of the 0 questions"),
         ("similarity", PAIRS + "man\tking\thigh\n", "line 6 .* is not two words and a rating"),
-        ("similarity", PAIRS.replace("\n", "\tx\n"), "line 5 .* is not two words and a rating"),
+        ("similarity", PAIRS.replace("\n", "\tx\n"), "no line of two words and a rating.*man"),
         ("similarity", "man\tking\tn/a\n" + PAIRS, "line 1 .* is not two words and a rating"),
         ("similarity", "man\tking\t\n" + PAIRS, "line 1 .* is not two words and a rating"),
         ("similarity", "man king 1\n", "needs two pairs"),

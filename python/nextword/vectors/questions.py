@@ -88,6 +88,11 @@ def read_rated_pairs(path: FilePath) -> list[RatedPair]:
     for number, line in lines:
         if pair := _rated_pair(line, delimiter):
             pairs.append(pair)
-        elif pairs or number == lines[-1][0] or not _is_title(line, delimiter):
+        elif pairs or not _is_title(line, delimiter):
             raise _bad_line(path, number, line, "two words and a rating")
+    if lines and not pairs:
+        raise ValueError(
+            f"{files.display_name(path)} has no line of two words and a rating; "
+            f"it starts with {lines[0][1][:60]!r}"
+        )
     return pairs
