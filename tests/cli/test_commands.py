@@ -153,3 +153,16 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, line, cause):
     assert (result.status != 0, result.out, result.err.count("\n")) == (True, "", 1)
     assert cause in result.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_train_writes_arpa_if_the_name_says_so(run):
+    run("train ngram train.txt --order 2 -o m.arpa")
+    assert Path("m.arpa").read_text().lstrip().startswith("\\data\\")
+
+
+@pytest.mark.parametrize(("name", "binary"), [("m.vec", False), ("m.bin.gz", True)])
+def test_vectors_go_to_and_come_from_the_word2vec_formats(run, name, binary):
+    for output in (name, "m.nw"):
+        run(f"train word2vec train.txt --dim 4 --threads 1 -o {output}")
+    assert nw.WordVectors.from_word2vec(name, binary=binary).words == nw.load("m.nw").words
+    assert run(f"similar {name} the").out == run("similar m.nw the").out

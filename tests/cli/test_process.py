@@ -1,6 +1,7 @@
 """The command as a process: pipes and Ctrl-C."""
 
 import gzip
+import json
 import select
 import signal
 import subprocess
@@ -75,3 +76,9 @@ def test_an_unknown_cpu_level_gets_one_line():
     result = launch("os.environ['NEXTWORD_CPU'] = 'z80'")
     assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)
     assert result.stderr.startswith(b"nextword: NEXTWORD_CPU is 'z80'")
+
+
+def test_info_reads_arpa_from_standard_input(start):
+    nw.NgramLM(order=1).fit("train.txt").to_arpa("m.arpa")
+    out, messages = start("info - --json").communicate(Path("m.arpa").read_bytes(), PATIENCE)
+    assert (json.loads(out)["file_bytes"], messages) == (None, b"")

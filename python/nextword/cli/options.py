@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import inspect
 import os
+import re
 import typing
 from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, Literal, TypeVar
 import click
 
 import nextword
-from nextword import files
+from nextword import files, storage
 from nextword.estimator import Estimator, alternatives
 from nextword.lm import LanguageModel, NgramLM
 from nextword.lm.ngram import arpa
@@ -24,6 +25,7 @@ from nextword.vectors import WordVectors
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 _PLAIN_TYPES = {int: "INTEGER", float: "FLOAT", str: "TEXT"}
+_WORD2VEC_NAME = re.compile(r"\.(vec|txt|bin)(\.(gz|bz2|xz|zst))?$")
 
 
 def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
@@ -160,6 +162,14 @@ def save_ngrams(model: NgramLM, path: str) -> None:
     (model.to_arpa if arpa.is_arpa_name(path) else model.save)(path)
 
 
+def save_vectors(vectors: WordVectors, path: str) -> None:
+    """Writes word2vec's text or binary format or the model file, as the name says."""
+    if match := _WORD2VEC_NAME.search(path):
+        vectors.to_word2vec(path, binary=match[1] == "bin")
+    else:
+        vectors.save(path)
+
+
 def text_files(paths: Sequence[str]) -> list[os.PathLike[str]]:
     """File arguments as a source of text."""
     check_inputs(paths)
@@ -192,7 +202,9 @@ def load_ngrams(path: str, **params: Any) -> NgramLM:
 
 
 def load_vectors(path: str) -> WordVectors:
-    """Opens word vectors, or takes them from a model that has some."""
+    """Opens word vectors in any format, or takes them from a model that has some."""
+    if not storage.is_model_file(path):
+        return WordVectors.from_word2vec(path)
     model = nextword.load(path)
     vectors = getattr(model, "vectors", model)
     if not isinstance(vectors, WordVectors):

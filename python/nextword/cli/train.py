@@ -40,7 +40,8 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
     ) -> None:
         model = trainer(**settings, **fixed)
         options.check_inputs([*text, valid, vocabulary, pretrained])
-        options.check_output(path, [*text, valid, vocabulary, pretrained])
+        check_output = options.check_ngram_output if trainer is NgramLM else options.check_output
+        check_output(path, [*text, valid, vocabulary, pretrained])
         if vocabulary is not None:
             words = b"".join(files.read_blocks(vocabulary, encoding)).decode().split()
             if not words:
@@ -57,7 +58,12 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             progress=model.progress,
         )
         model.fit(corpus, **({} if valid is None else {"valid": valid}))
-        (model.vectors if isinstance(model, Word2Vec) else model).save(path)
+        if isinstance(model, Word2Vec):
+            options.save_vectors(model.vectors, path)
+        elif isinstance(model, NgramLM):
+            options.save_ngrams(model, path)
+        else:
+            model.save(path)
 
     if "valid" in inspect.signature(trainer.fit).parameters:
         held_out = "Held-out text; the epoch that does best on it is kept."
