@@ -131,7 +131,7 @@ def case(shape: Shape, quantised: bool = False) -> Case:
 JOB = Job(
     "Querying n-gram models",
     f"""
-    The models of the last section, loaded from their files, beside KenLM's probing table on huge
+    Kneser-Ney models, loaded from their files, beside KenLM's probing table on huge
     pages. `strings` scores the test text as a list of Python strings: `log_probs` on all cores,
     and a loop over `kenlm.Model.score`. `ids` scores it as word ids on one thread:
     `token_log_probs`, and KenLM's own benchmark program. `next_words` asks for the ten likeliest
