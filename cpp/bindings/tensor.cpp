@@ -17,6 +17,9 @@ using Class = py::class_<Variable, Tensor>;
 using NoGil = py::call_guard<py::gil_scoped_release>;
 using Values = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
+// For a method that names no argument. Otherwise pybind11 takes None as `self`: a null pointer.
+const py::pos_only kSelf;
+
 Tensor from_values(const Values& values, bool requires_grad) {
   const Tensor tensor = nn::make_tensor({values.shape(), values.shape() + values.ndim()});
   std::copy_n(values.data(), values.size(), tensor->data());
@@ -26,6 +29,7 @@ Tensor from_values(const Values& values, bool requires_grad) {
 
 // Shares the tensor's memory.
 Array<float> values_of(const Tensor& tensor) {
+  if (!tensor) throw py::type_error("None is no tensor");  // a method with *args cannot use kSelf
   return Array<float>(tensor->shape(), tensor->data(), py::cast(tensor));
 }
 
@@ -147,15 +151,17 @@ void bind_arithmetic(Class& tensor) {
                                 {"relu", nn::Activation::kRelu},
                                 {"softplus", nn::Activation::kSoftplus}}) {
     tensor.def(
-        name, [function = f](const Tensor& self) { return nn::activate(self, function); }, NoGil());
+        name, [function = f](const Tensor& self) { return nn::activate(self, function); }, kSelf,
+        NoGil());
   }
-  tensor.def("__neg__", &negative, NoGil())
+  tensor.def("__neg__", &negative, kSelf, NoGil())
       .def(
-          "__abs__", [](const Tensor& self) { return nn::maximum(self, negative(self)); }, NoGil())
+          "__abs__", [](const Tensor& self) { return nn::maximum(self, negative(self)); }, kSelf,
+          NoGil())
       .def("__pow__", &nn::power, "exponent"_a, NoGil())
-      .def("log", &nn::log, NoGil())
-      .def("softmax", &nn::softmax, NoGil(), "Over the last axis.")
-      .def("log_softmax", &nn::log_softmax, NoGil(), "Over the last axis.")
+      .def("log", &nn::log, kSelf, NoGil())
+      .def("softmax", &nn::softmax, kSelf, NoGil(), "Over the last axis.")
+      .def("log_softmax", &nn::log_softmax, kSelf, NoGil(), "Over the last axis.")
       .def("sum", &sum, "axis"_a = py::none(), "keepdims"_a = false, NoGil())
       .def("mean", &mean, "axis"_a = py::none(), "keepdims"_a = false, NoGil())
       .def("max", &max, "axis"_a = py::none(), "keepdims"_a = false, NoGil());
@@ -164,7 +170,8 @@ void bind_arithmetic(Class& tensor) {
 void bind_shaping(Class& tensor) {
   using Numbers = py::Args<py::object>;
   tensor.def("__getitem__", &select, "key"_a)
-      .def("__len__", [](const Tensor& self) { return py::len(values_of(self)); })
+      .def(
+          "__len__", [](const Tensor& self) { return py::len(values_of(self)); }, kSelf)
       .def("reshape",
            [](const Tensor& self, const Numbers& shape) {
              return nn::reshape(self, shape_of(values_of(self).attr("reshape")(*shape)));
@@ -185,7 +192,7 @@ void bind_tensor(py::module_& module) {
             return py::typing::Tuple<py::int_, py::ellipsis>(py::cast(self.shape()));
           })
       .def_readwrite("requires_grad", &Variable::requires_grad)
-      .def("numpy", &values_of, "The values. The array shares the tensor's memory.")
+      .def("numpy", &values_of, kSelf, "The values. The array shares the tensor's memory.")
       .def("item",
            [](const Variable& self) {
              if (self.size() != 1)
@@ -207,18 +214,21 @@ void bind_tensor(py::module_& module) {
                                                   "copy"_a = py::bool_(copy));
           },
           "dtype"_a = py::none(), "copy"_a = py::none())
-      .def("__repr__",
-           [](const Tensor& self) {
-             return py::str("Tensor({}{})")
-                 .format(values_of(self), self->requires_grad ? ", requires_grad=True" : "");
-           })
-      .def("__bool__", [](const Tensor& self) { return bool(py::bool_(values_of(self))); })
+      .def(
+          "__repr__",
+          [](const Tensor& self) {
+            return py::str("Tensor({}{})")
+                .format(values_of(self), self->requires_grad ? ", requires_grad=True" : "");
+          },
+          kSelf)
+      .def(
+          "__bool__", [](const Tensor& self) { return bool(py::bool_(values_of(self))); }, kSelf)
       .def(
           "detach",
-          [](const Tensor& self) { return std::make_shared<Variable>(self, self->shape()); },
+          [](const Tensor& self) { return std::make_shared<Variable>(self, self->shape()); }, kSelf,
           "The same values, cut off from what they were computed from.")
       .def("zero_grad", [](Variable& self) { self.gradient.clear(); })
-      .def("backward", &nn::backward, NoGil(),
+      .def("backward", &nn::backward, kSelf, NoGil(),
            "Adds this number's gradient to `grad` in each tensor that was made with requires_grad.")
       .def(py::pickle(
           [](const Tensor& self) {

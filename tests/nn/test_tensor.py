@@ -84,6 +84,13 @@ def test_misuse_says_what_is_wrong(misuse, message):
         misuse(leaf(np.ones((2, 3))))
 
 
+def test_no_method_takes_none_for_its_tensor():
+    for name, method in vars(nn.Tensor).items():
+        if callable(method) and "pybind11" not in name:
+            with pytest.raises(TypeError):
+                method(None)
+
+
 def test_the_checker_catches_a_wrong_gradient():
     with pytest.raises(AssertionError, match=r"input 0, element \(\d,\): backward gives"):
         nn.check_gradients(lambda x: x * x.detach(), [[1.0, 2.0]])
