@@ -90,6 +90,23 @@ def test_a_layer_of_ones_own_trains_and_saves(tmp_path):
     )
 
 
+class Scaled(nn.Layer):
+    def build(self, input_shape):
+        self.scale = self.add_weight((1,), "ones", trainable=False)
+        self.parts = {"pair": [(layers.Dense(1, use_bias=False),)]}
+
+    def call(self, x):
+        return self.parts["pair"][0][0](x) * self.scale
+
+
+def test_nested_layers_train_and_a_fixed_weight_does_not():
+    model = nn.Sequential([Scaled(input_dim=5)], seed=0)
+    model.compile("sgd", "mse")
+    before = model.get_weights()
+    model.fit(VECTORS, VECTORS[:, 0], verbose=0)
+    assert [(a != b).any() for a, b in zip(before, model.get_weights(), strict=True)] == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
@@ -103,7 +120,7 @@ def test_a_layer_of_ones_own_trains_and_saves(tmp_path):
         (lambda: layers.Conv1D(1, 4)(np.ones((1, 3, 1))), "4 steps does not fit a sequence of 3"),
         (lambda: layers.Embedding(3, 2)([[3]]), "id 3 is out of range: there are 3"),
         (lambda: layers.Embedding(3, 2)([[0.5]]), "0.5 is not a whole number"),
-        (lambda: layers.Dense(1).set_weights([[[1]]]), "built"),
+        (lambda: layers.Dense(1).set_weights([[[1]]]), "to build it"),
     ],
 )
 def test_misuse_says_what_is_wrong(misuse, message):

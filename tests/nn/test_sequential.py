@@ -75,6 +75,15 @@ def test_weights_that_are_not_finite_are_not_saved(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_whole_model_can_be_frozen():
+    model = line()
+    model.trainable = False
+    model.add(layers.Dense(1))
+    model.fit(X, X + 1, verbose=0)
+    assert not any(weight.any() for weight in model.layers[0].get_weights())
+    assert model.trainable_weights == model.layers[1].weights
+
+
 def test_summary():
     model = nn.Sequential([nn.Input((None,)), layers.Embedding(10, 4, trainable=False)])
     model.add(layers.Conv1D(5, 3))

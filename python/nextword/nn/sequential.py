@@ -225,7 +225,9 @@ class Sequential(Stack, Model):
         logits = type(last) in (Dense, Conv1D, Activation) and vars(last)["activation"] == loss.link
         run.raw = last if logits else None
         shown = str(loss.link) if logits and not getattr(loss, "from_logits", False) else "linear"
-        penalties = [(w, p) for layer in self._family(True) for w, p in layer._own if p is not None]
+        penalties = [
+            (w.tensor, w.penalty) for w in self._list_weights(True) if w.penalty is not None
+        ]
         measures = _metric_functions(self._metrics, loss)
         totals, seen = dict.fromkeys(measures, 0.0), 0
         for rows in batches:

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextword._core.nn import Tensor
-from nextword.arrays import Floats
 from nextword.estimator import check_value
 from nextword.nn import data
 from nextword.nn.context import running
-from nextword.nn.layers.base import Input, Layer, OpenShape, Pass, assign, weights_of
+from nextword.nn.layers.base import Input, Layer, OpenShape, Pass, weights_of
+from nextword.nn.weights import Weight, Weighted
 
 # Shapes are found by running zeros through. An axis of any size is tried at both of these.
 _TRIAL_SIZES = (512, 768)
 
 
-class Stack:
+class Stack(Weighted):
     """Layers that each feed the next."""
 
     def __init__(
@@ -122,24 +122,18 @@ class Stack:
     def _family(self, trainable_only: bool = False) -> Iterator[Layer]:
         return iter(dict.fromkeys(m for layer in self.layers for m in layer.family(trainable_only)))
 
-    @property
-    def weights(self) -> list[Tensor]:
-        return weights_of(self._family())
+    def _list_weights(self, trainable_only: bool) -> list[Weight]:
+        return weights_of(self._family(trainable_only), trainable_only)
 
     @property
-    def trainable_weights(self) -> list[Tensor]:
-        return weights_of(self._family(trainable_only=True))
+    def trainable(self) -> bool:
+        """Whether any layer is. Setting it sets every layer's."""
+        return any(layer.trainable for layer in self.layers)
 
-    def get_weights(self) -> list[Floats]:
-        """Copies of all the layers' weights, in order."""
-        return [weight.numpy().copy() for weight in self.weights]
-
-    def set_weights(self, arrays: Sequence[ArrayLike]) -> None:
-        """Changes all the weights or, if any array does not fit, none."""
-        assign(self.weights, arrays)
-
-    def count_params(self) -> int:
-        return sum(weight.numpy().size for weight in self.weights)
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        for layer in self._family():
+            layer.trainable = value
 
     def _output_shapes(self) -> list[OpenShape]:
         return [

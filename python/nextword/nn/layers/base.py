@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nextword._core.nn import Tensor
-from nextword.arrays import Floats
 from nextword.estimator import check_value
 from nextword.nn import data, initializers, regularizers
 from nextword.nn.configurable import Configurable
 from nextword.nn.initializers import Initializer
-from nextword.nn.regularizers import Penalty, Regularizer
+from nextword.nn.regularizers import Regularizer
+from nextword.nn.weights import Weight, Weighted
 
 OpenShape = tuple[int | None, ...]
 """A shape in which None is any size."""
@@ -55,7 +55,7 @@ class Input:
         self.name = name
 
 
-class Layer(Configurable):
+class Layer(Weighted, Configurable):
     """For a new layer, make the weights in `build` with `add_weight`, and define `call`.
 
     Args:
@@ -82,7 +82,7 @@ class Layer(Configurable):
         self.name, self.trainable, self.built = name, trainable, False
         shape = input_shape if input_dim is None else (input_dim,)
         self.input = None if shape is None else Input(shape)
-        self._own: list[tuple[Tensor, Penalty | None]] = []
+        self._own: list[Weight] = []
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         """Makes the weights. It is called once, with the shape of the first batch."""
@@ -97,12 +97,13 @@ class Layer(Configurable):
         initializer: Initializer = "glorot_uniform",
         *,
         regularizer: Regularizer = None,
+        trainable: bool = True,
         name: str | None = None,
     ) -> Tensor:
-        """A new trainable tensor. Its name is only for the reader of the code."""
+        """A new tensor that is saved with the layer. Its name is only for the reader of the code."""
         random = getattr(self, "_random", None) or np.random.default_rng()
         weight = Tensor(initializers.draw(initializer, tuple(shape), random), requires_grad=True)
-        self._own.append((weight, regularizers.get(regularizer)))
+        self._own.append(Weight(weight, regularizers.get(regularizer), trainable))
         return weight
 
     def __call__(self, x: ArrayLike | Tensor, training: bool = False) -> Tensor:
@@ -139,34 +140,17 @@ class Layer(Configurable):
             _current.reset(token)
 
     def family(self, trainable_only: bool = False) -> Iterator["Layer"]:
-        """This layer, and the layers in its attributes, directly or in lists."""
+        """This layer, and the layers in its attributes, directly or in lists or dictionaries."""
         if trainable_only and not self.trainable:
             return
         yield self
         for name, value in vars(self).items():
-            items = value if isinstance(value, list | tuple) and name != "_arguments" else [value]
-            for item in items:
-                if isinstance(item, Layer):
-                    yield from item.family(trainable_only)
+            if name != "_arguments":
+                for layer in _layers_in(value):
+                    yield from layer.family(trainable_only)
 
-    @property
-    def weights(self) -> list[Tensor]:
-        return weights_of(self.family())
-
-    @property
-    def trainable_weights(self) -> list[Tensor]:
-        return weights_of(self.family(trainable_only=True))
-
-    def get_weights(self) -> list[Floats]:
-        """Copies of the weights."""
-        return [weight.numpy().copy() for weight in self.weights]
-
-    def set_weights(self, arrays: Sequence[ArrayLike]) -> None:
-        """Changes all the weights or, if any array does not fit, none."""
-        assign(self.weights, arrays)
-
-    def count_params(self) -> int:
-        return sum(weight.numpy().size for weight in self.weights)
+    def _list_weights(self, trainable_only: bool) -> list[Weight]:
+        return weights_of(self.family(trainable_only), trainable_only)
 
 
 _current: ContextVar[Pass | None] = ContextVar("run", default=None)
@@ -177,19 +161,18 @@ def _takes_training(call: Any) -> bool:
     return "training" in inspect.signature(call).parameters
 
 
-def weights_of(layers: Iterable[Layer]) -> list[Tensor]:
+def _layers_in(value: object) -> Iterator[Layer]:
+    if isinstance(value, Layer):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _layers_in(item)
+
+
+def weights_of(layers: Iterable[Layer], trainable_only: bool) -> list[Weight]:
     """The layers' own weights, each once."""
-    return list(dict.fromkeys(weight for layer in layers for weight, _ in layer._own))
-
-
-def assign(weights: Sequence[Tensor], arrays: Sequence[ArrayLike]) -> None:
-    values = [np.asarray(array, np.float32) for array in arrays]
-    found, wanted = [v.shape for v in values], [w.shape for w in weights]
-    if found != wanted:
-        hint = "" if wanted else "; give the input's shape, or call it once, so that it is built"
-        raise ValueError(f"got arrays of shapes {found} for weights of shapes {wanted}{hint}")
-    for weight, value in zip(weights, values, strict=True):
-        weight.numpy()[...] = value
+    own = (weight for layer in dict.fromkeys(layers) for weight in layer._own)
+    return [weight for weight in own if weight.trainable or not trainable_only]
 
 
 def positive(name: str, value: int | Sequence[int]) -> int:
