@@ -107,6 +107,24 @@ def test_nested_layers_train_and_a_fixed_weight_does_not():
     assert [(a != b).any() for a, b in zip(before, model.get_weights(), strict=True)] == [0, 1]
 
 
+def layer_of(call, base=nn.Layer):
+    return type("Mine", (base,), {"call": call})()
+
+
+@pytest.mark.parametrize("outer", [False, True])
+@pytest.mark.parametrize("inner", [None, False, True])
+def test_an_inner_layer_trains_as_told_or_else_as_the_outer_one_does(outer, inner):
+    layer = layer_of(lambda self, x: layers.Dropout(0.5)(x, training=inner))
+    first, second = (layer(np.ones((1, 99)), training=outer).numpy() for _ in range(2))
+    assert (first != second).any() == (outer if inner is None else inner)
+
+
+def test_a_layer_of_ones_own_can_ask_for_the_mask():
+    real = layer_of(lambda self, x, mask=None: x * mask[:, :, None])
+    model = nn.Sequential([layers.Embedding(3, 1, "ones", mask_zero=True), real])
+    assert model.predict([[2, 0, 1]]).ravel().tolist() == [1, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("misuse", "message"),
     [
@@ -121,6 +139,9 @@ def test_nested_layers_train_and_a_fixed_weight_does_not():
         (lambda: layers.Embedding(3, 2)([[3]]), "id 3 is out of range: there are 3"),
         (lambda: layers.Embedding(3, 2)([[0.5]]), "0.5 is not a whole number"),
         (lambda: layers.Dense(1).set_weights([[[1]]]), "to build it"),
+        (lambda: layer_of(lambda self, x: x, layers.Flatten), "Mine.call would never run"),
+        (lambda: layer_of(lambda self, x: x, nn.losses.MeanSquaredError), "would never run"),
+        (lambda: layer_of(lambda self, x: x.numpy())([1]), "Mine.call returned ndarray"),
     ],
 )
 def test_misuse_says_what_is_wrong(misuse, message):

@@ -152,6 +152,7 @@ class PerBatch(nn.callbacks.Callback):
         (lambda m: nn.optimizers.Adam(beta_1=1), "beta_1 must be"),
         (lambda m: line(loss="categorical_crossentropy").fit([1], [1]), "binary_crossentropy"),
         (lambda m: line(loss="binary_crossentropy").fit([1], [2]), "takes probabilities"),
+        (lambda m: line(loss=lambda y, p: p.numpy()).fit(X, X), "loss returned ndarray"),
         (lambda m: nn.Sequential([layers.Dense(1)]).fit(X, X), "compile"),
         (lambda m: nn.Sequential([layers.Dense(1)]).summary(), "not built"),
     ],

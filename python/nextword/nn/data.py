@@ -42,6 +42,16 @@ def as_tensor(values: Any) -> Tensor:
     return values if isinstance(values, Tensor) else Tensor(values)
 
 
+def require_tensor(result: object, source: str) -> Tensor:
+    """The result of a user's code, if a gradient can pass through it."""
+    if not isinstance(result, Tensor):
+        raise TypeError(
+            f"{source} returned {type(result).__name__}, not a Tensor; "
+            "compute with the tensors' own operators and methods, since NumPy's record no gradient"
+        )
+    return result
+
+
 def as_ids(values: NDArray[Any], limit: int, role: str) -> Ids:
     """Whole numbers in [0, limit); `role` is what errors call one."""
     if values.size and not 0 <= values.min() <= values.max() < limit:

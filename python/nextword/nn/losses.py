@@ -25,6 +25,14 @@ class Loss(Configurable):
     link: ClassVar[str | None] = None
     """The activation that this loss can undo, to work exactly from the logits."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "call" in vars(cls) and cls.mean is not Loss.mean:
+            raise TypeError(
+                f"{cls.__name__}.call would never run, since a built-in loss has none; "
+                "subclass Loss"
+            )
+
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         """The loss of each sample or element, or their mean."""
         raise NotImplementedError(f"{type(self).__name__} must define call(y_true, y_pred)")
@@ -41,7 +49,7 @@ class Loss(Configurable):
 
     def mean(self, y: Any, predicted: Tensor, logits: bool) -> Tensor:
         """The loss. With `logits`, the activation `link` has not been applied."""
-        return self.call(y, predicted).mean()
+        return data.require_tensor(self.call(y, predicted), "the loss").mean()
 
 
 class _Function(Loss):

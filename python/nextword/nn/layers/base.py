@@ -71,6 +71,14 @@ class Layer(Weighted, Configurable):
     input_axes: ClassVar[tuple[str, ...] | None] = None
     """The axes after the batch's, if the layer takes only so many."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "call" in vars(cls) and cls.forward is not Layer.forward:
+            raise TypeError(
+                f"{cls.__name__}.call would never run, since a built-in layer has none; "
+                "subclass Layer, and keep the built-in layer in an attribute"
+            )
+
     def __init__(
         self,
         *,
@@ -88,7 +96,7 @@ class Layer(Weighted, Configurable):
         """Makes the weights. It is called once, with the shape of the first batch."""
 
     def call(self, x: Tensor) -> Tensor:
-        """The layer's output. Add a parameter named `training` to be told that too."""
+        """The layer's output. Add parameters named `training` or `mask` to be given those."""
         raise NotImplementedError(f"{type(self).__name__} must define call(x)")
 
     def add_weight(
@@ -106,9 +114,16 @@ class Layer(Weighted, Configurable):
         self._own.append(Weight(weight, regularizers.get(regularizer), trainable))
         return weight
 
-    def __call__(self, x: ArrayLike | Tensor, training: bool = False) -> Tensor:
-        """Applies the layer to a batch. Inside another layer, it shares that layer's run."""
-        return self.run(self.accept(x), _current.get() or Pass(np.random.default_rng(), training))
+    def __call__(self, x: ArrayLike | Tensor, training: bool | None = None) -> Tensor:
+        """Applies the layer to a batch. Inside another layer, `training` defaults to that one's."""
+        outer = _current.get() or Pass(np.random.default_rng())
+        if training is None or training == outer.training:
+            return self.run(self.accept(x), outer)
+        inner = Pass(outer.random, training)
+        inner.mask = outer.mask
+        y = self.run(self.accept(x), inner)
+        outer.mask = inner.mask
+        return y
 
     def accept(self, x: Any) -> data.Batch:
         """Users' data, checked and in the form that `forward` takes."""
@@ -134,8 +149,8 @@ class Layer(Weighted, Configurable):
         """The built-in layers override this, to see the mask and the rest of the run."""
         token = _current.set(run)
         try:
-            told = {"training": run.training} if _takes_training(type(self).call) else {}
-            return self.call(x, **told)
+            told = {name: getattr(run, name) for name in _asked_for(type(self).call)}
+            return data.require_tensor(self.call(x, **told), f"{type(self).__name__}.call")
         finally:
             _current.reset(token)
 
@@ -157,8 +172,8 @@ _current: ContextVar[Pass | None] = ContextVar("run", default=None)
 
 
 @functools.cache
-def _takes_training(call: Any) -> bool:
-    return "training" in inspect.signature(call).parameters
+def _asked_for(call: Any) -> set[str]:
+    return {"training", "mask"} & inspect.signature(call).parameters.keys()
 
 
 def _layers_in(value: object) -> Iterator[Layer]:
