@@ -43,6 +43,19 @@ def test_a_flat_y_never_broadcasts(loss):
     assert model.evaluate(X, 3 * X + 1, verbose=0) == pytest.approx(0, abs=1e-10)
 
 
+def test_a_function_meets_each_row_with_its_own_target():
+    model = nn.Sequential([layers.Activation("linear")])
+    model.compile("sgd", lambda y, p: (y - p) ** 2)
+    assert model.evaluate([[[1], [1]], [[5], [5]]], [1, 5], verbose=0) == 0
+
+
+def test_a_last_layer_that_is_used_earlier_too_keeps_its_activation():
+    squash = layers.Activation("sigmoid")
+    model = nn.Sequential([squash, squash])
+    model.compile("sgd", "binary_crossentropy")
+    assert model.evaluate([0], [1], verbose=0) == pytest.approx(np.log(1 + np.exp(-0.5)))
+
+
 def test_validation_takes_the_last_rows_and_does_not_train_on_them():
     history = line().fit([1, 1, 1, 1], [0, 0, 0, 5], validation_split=0.25, verbose=0).history
     assert history == {"loss": [0], "val_loss": [25]}

@@ -58,13 +58,9 @@ class _Function(Loss):
 
     def targets(self, y: NDArray[Any], shape: tuple[int, ...]) -> Tensor:
         """A function may want targets of its own shape, but never (n,) against (n, 1)."""
-        return Tensor(
-            y
-            if y.ndim == len(shape)
-            else y[..., None]
-            if y.ndim < len(shape)
-            else data.matching(y, shape)
-        )
+        if y.ndim > len(shape):
+            return Tensor(data.matching(y, shape))
+        return Tensor(y.reshape(y.shape + (1,) * (len(shape) - y.ndim)))
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         return self._function(y_true, y_pred)

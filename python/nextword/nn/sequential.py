@@ -222,7 +222,11 @@ class Sequential(Stack, Model):
         (x, y), loss, last = pair, self.loss, self.layers[-1]
         assert loss is not None
         run = Pass(self._random, training)
-        logits = type(last) in (Dense, Conv1D, Activation) and vars(last)["activation"] == loss.link
+        logits = (
+            type(last) in (Dense, Conv1D, Activation)
+            and vars(last)["activation"] == loss.link
+            and not any(last in layer.family() for layer in self.layers[:-1])
+        )
         run.raw = last if logits else None
         shown = str(loss.link) if logits and not getattr(loss, "from_logits", False) else "linear"
         penalties = [
