@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -97,6 +99,14 @@ def test_a_whole_model_can_be_frozen():
     assert model.trainable_weights == model.layers[1].weights
 
 
+def test_the_first_data_fixes_the_features_but_not_the_steps():
+    model = nn.Sequential([layers.LSTM(2)])
+    model.predict(np.ones((1, 4, 3)))
+    model.predict(np.ones((1, 9, 3)))
+    with pytest.raises(ValueError, match=r"\(1, 4, 2\), but .* built on \(None, 4, 3\)"):
+        model.predict(np.ones((1, 4, 2)))
+
+
 def test_summary():
     model = nn.Sequential([nn.Input((None,)), layers.Embedding(10, 4, trainable=False)])
     model.add(layers.Conv1D(5, 3))
@@ -153,6 +163,7 @@ class PerBatch(nn.callbacks.Callback):
         (lambda m: m.predict(np.ones((3, 2))), r"\(3, 2\), but the model takes \(None, 1\)"),
         (lambda m: m.fit([1, np.nan], [1, 2]), "row 1 of x holds NaN"),
         (lambda m: m.fit([[1], [1, 2]], [1, 2]), "pad sequences"),
+        (lambda m: m.predict(SimpleNamespace(toarray=None)), "x is a sparse matrix"),
         (lambda m: m.fit([1], ["cat"]), "y must be an array of numbers"),
         (lambda m: m.fit(X, X, sample_weight=X), "sample_weight"),
         (lambda m: m.fit(X, X, verbose=3), "verbose"),

@@ -16,8 +16,14 @@ Batch = Tensor | Ids
 """Numbers are held in a tensor, and ids in an array."""
 
 
+def require_dense(values: object, name: str) -> None:
+    if hasattr(values, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
+
+
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """A rectangular array of finite numbers."""
+    require_dense(values, name)
     try:
         array = np.asarray(values)
         if array.dtype == object:

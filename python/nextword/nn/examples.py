@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nextword.arrays import Floats, Integers
+from nextword.nn.data import require_dense
 
 Labels = NDArray[Any]
 _Float = TypeVar("_Float", np.float32, np.float64)
@@ -43,8 +44,7 @@ def require_examples(rows: NDArray[_Float]) -> NDArray[_Float]:
 
 
 def _table(x: ArrayLike, dtype: type[_Float], width: int | None) -> NDArray[_Float]:
-    if hasattr(x, "toarray"):
-        raise TypeError("x is a sparse matrix; pass x.toarray()")
+    require_dense(x, "x")
     try:
         with np.errstate(over="ignore"):  # it gives infinities, which the callers refuse
             rows = np.asarray(x, dtype, order="C")

@@ -91,7 +91,7 @@ class Stack(Weighted):
         if not self.layers:
             raise ValueError("the model has no layers; add some first")
         batch = self.layers[0].accept(x)
-        declared = self._declared
+        given, declared = batch.shape, self._declared
         lacks_last_axis = (
             declared is not None and len(batch.shape) == len(declared) and declared[-1] == 1
         )
@@ -102,7 +102,10 @@ class Stack(Weighted):
             len(sample) != len(declared)
             or any(size not in (None, found) for size, found in zip(declared, sample, strict=True))
         ):
-            raise ValueError(f"x has shape {batch.shape}, but the model takes {(None, *declared)}")
+            raise ValueError(f"x has shape {given}, but the model takes {(None, *declared)}")
+        seen = self._seen  # of which only the features are fixed; ids have none
+        if declared is None and seen and isinstance(batch, Tensor) and sample[-1] != seen[-1]:
+            raise ValueError(f"x has shape {given}, but the model was built on {(None, *seen)}")
         if self._sample_shape is None:
             self._trial(0, sample)
             self._seen = sample

@@ -5,7 +5,7 @@ import inspect
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Never
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -86,7 +86,10 @@ class Layer(Weighted, Configurable):
         trainable: bool = True,
         input_shape: Sequence[int | None] | None = None,
         input_dim: int | None = None,
+        **unknown: Never,
     ) -> None:
+        if unknown:
+            raise TypeError(f"{type(self).__name__} has no option {' or '.join(unknown)}")
         self.name, self.trainable, self.built = name, trainable, False
         shape = input_shape if input_dim is None else (input_dim,)
         self.input = None if shape is None else Input(shape)
@@ -134,7 +137,8 @@ class Layer(Weighted, Configurable):
         if self.input_axes is not None and len(x.shape) != len(self.input_axes) + 1:
             raise ValueError(
                 f"{type(self).__name__} takes (batch, {', '.join(self.input_axes)}), "
-                f"not {x.shape}; a recurrent layer before it needs return_sequences=True"
+                f"not {(None, *x.shape[1:])}; give x those axes, "
+                "or give a recurrent layer before it return_sequences=True"
             )
         if not self.built:
             self._random = run.random

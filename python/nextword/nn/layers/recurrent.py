@@ -61,6 +61,8 @@ class _Recurrent(Dense):
         raise NotImplementedError
 
     def forward(self, x: Tensor, run: Pass) -> Tensor:
+        if not x.shape[1]:
+            raise ValueError(f"{type(self).__name__} needs at least one step, and x has none")
         if self.go_backwards:
             x, run.mask = x[:, ::-1], None if run.mask is None else run.mask[:, ::-1]
         x = x.transpose(1, 0, 2)
