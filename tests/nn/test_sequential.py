@@ -107,6 +107,15 @@ def test_the_first_data_fixes_the_features_but_not_the_steps():
         model.predict(np.ones((1, 4, 2)))
 
 
+def test_models_are_made_and_loaded_under_the_names_that_keras_uses(tmp_path):
+    model, path = nn.models.Sequential([layers.Dense(1, input_dim=1)]), tmp_path / "m.nw"
+    model.save(path)
+    assert (nn.models.load_model(path).predict(X) == model.predict(X)).all()
+    nn.Perceptron().fit([[0], [1]], [0, 1]).save(path)
+    with pytest.raises(ValueError, match="holds a Perceptron"):
+        nn.models.load_model(path)
+
+
 def test_summary():
     model = nn.Sequential([nn.Input((None,)), layers.Embedding(10, 4, trainable=False)])
     model.add(layers.Conv1D(5, 3))

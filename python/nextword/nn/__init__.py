@@ -1,7 +1,7 @@
 """Neural networks: tensors with gradients, and layers that train in Keras's idiom."""
 
 from nextword._core.nn import Tensor, concatenate
-from nextword.nn import callbacks, layers, losses, optimizers, regularizers, utils
+from nextword.nn import callbacks, layers, losses, models, optimizers, regularizers, utils
 from nextword.nn.callbacks import EarlyStopping
 from nextword.nn.context import no_grad
 from nextword.nn.deep_belief import DeepBeliefNet
@@ -25,6 +25,7 @@ __all__ = [
     "concatenate",
     "layers",
     "losses",
+    "models",
     "no_grad",
     "optimizers",
     "regularizers",

@@ -111,7 +111,7 @@ class Layer(Weighted, Configurable):
         trainable: bool = True,
         name: str | None = None,
     ) -> Tensor:
-        """A new tensor that is saved with the layer. Its name is only for the reader of the code."""
+        """A new tensor, saved with the layer. Its name is only for the reader of the code."""
         random = getattr(self, "_random", None) or np.random.default_rng()
         weight = Tensor(initializers.draw(initializer, tuple(shape), random), requires_grad=True)
         self._own.append(Weight(weight, regularizers.get(regularizer), trainable))
