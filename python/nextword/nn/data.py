@@ -10,7 +10,7 @@ from nextword._core import nn as ops
 from nextword._core.nn import Tensor
 from nextword.arrays import Ids
 
-_LARGEST = float(np.finfo(np.float32).max)
+_LARGEST = np.finfo(np.float32).max
 
 Batch = Tensor | Ids
 """Numbers are held in a tensor, and ids in an array."""

@@ -57,7 +57,7 @@ class Stack(Weighted):
         self.layers.append(layer)
         try:
             if self._sample_shape is not None:
-                self._trial(_TRIAL_SIZES[0])
+                self._build_layers()
         except BaseException:
             self.layers.pop()
             raise
@@ -65,7 +65,18 @@ class Stack(Weighted):
     def build(self, input_shape: Sequence[int | None]) -> None:
         """Makes the weights for batches of this shape, whose first size is the batch's."""
         self._declared = Input(input_shape[1:]).shape
+        self._build_layers()
+
+    def _build_layers(self) -> None:
         self._trial(_TRIAL_SIZES[0])
+        if None in (self._declared or ()):
+            try:
+                self._trial(_TRIAL_SIZES[1])
+            except ValueError as error:
+                raise ValueError(
+                    f"the shape {self._declared} leaves open a size that the weights depend on; "
+                    "give that size, or pool over that axis"
+                ) from error
 
     @property
     def _sample_shape(self) -> OpenShape | None:
@@ -92,6 +103,8 @@ class Stack(Weighted):
             raise ValueError("the model has no layers; add some first")
         batch = self.layers[0].accept(x)
         given, declared = batch.shape, self._declared
+        if 0 in given[1:]:
+            raise ValueError(f"x has shape {given}, so its rows are empty")
         lacks_last_axis = (
             declared is not None and len(batch.shape) == len(declared) and declared[-1] == 1
         )
