@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -114,6 +115,19 @@ def test_models_are_made_and_loaded_under_the_names_that_keras_uses(tmp_path):
     nn.Perceptron().fit([[0], [1]], [0, 1]).save(path)
     with pytest.raises(ValueError, match="holds a Perceptron"):
         nn.models.load_model(path)
+
+
+def test_two_threads_cannot_train_the_same_weights():
+    def rate(step):
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(rival.fit, X, X, verbose=0).result()
+
+    model = line(nn.optimizers.SGD(rate))
+    rival = nn.Sequential(model.layers)
+    rival.compile("sgd", "mse")
+    with pytest.raises(RuntimeError, match="already being trained"):
+        model.fit(X, X, verbose=0)
+    rival.fit(X, X, verbose=0)
 
 
 def test_summary():

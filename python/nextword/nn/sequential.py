@@ -19,6 +19,7 @@ from nextword.nn.layers import Activation, Conv1D, Dense, Input
 from nextword.nn.layers.base import Pass
 from nextword.nn.stack import Stack
 from nextword.nn.training import Losses, frozen, require_finite, train_epoch
+from nextword.nn.weights import claimed
 from nextword.progress import Bar
 from nextword.storage import State
 
@@ -196,8 +197,12 @@ class Sequential(Stack, Model):
             self._random.shuffle(order)
         logs: Logs = {}
         steps = self._losses(pair, _batches(order, batch_size), True, logs)
-        trainable = self.trainable_weights
-        with running(threads=self.threads, gradients=True), frozen(self.weights, trainable):
+        weights, trainable = self.weights, self.trainable_weights
+        with (
+            claimed(weights),
+            running(threads=self.threads, gradients=True),
+            frozen(weights, trainable),
+        ):
             loss = train_epoch(steps, self.optimizer.engine(trainable), self.optimizer.rates(), bar)
         require_finite(weight.numpy() for weight in trainable)
         return {"loss": loss, **logs}

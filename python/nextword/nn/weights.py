@@ -1,6 +1,8 @@
 """The weights of a layer, or of a stack of layers."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -50,3 +52,22 @@ class Weighted:
 
     def count_params(self) -> int:
         return sum(weight.numpy().size for weight in self.weights)
+
+
+_claimed: set[Tensor] = set()
+_claiming = threading.Lock()
+
+
+@contextmanager
+def claimed(weights: Sequence[Tensor]) -> Iterator[None]:
+    """Keeps the weights for one training: the core adds up gradients without a lock."""
+    with _claiming:
+        if not _claimed.isdisjoint(weights):
+            raise RuntimeError(
+                "these weights are already being trained; give each thread a model of its own"
+            )
+        _claimed.update(weights)
+    try:
+        yield
+    finally:
+        _claimed.difference_update(weights)
