@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -75,3 +76,10 @@ def test_saving_over_a_loaded_model_leaves_it_intact(path):
 def test_a_model_is_not_read_as_text(path):
     with pytest.raises(ValueError, match="is a model file, not text"):
         nw.Corpus(path)
+
+
+def test_a_compressed_model_file_is_explained(tmp_path):
+    nw.WordVectors(["a"], [[1]]).save(tmp_path / "m")
+    (tmp_path / "m.gz").write_bytes(gzip.compress((tmp_path / "m").read_bytes()))
+    with pytest.raises(ValueError, match="compressed model file; decompress it"):
+        nw.load(tmp_path / "m.gz")

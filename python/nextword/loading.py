@@ -30,6 +30,8 @@ def load(
         threads: The model's setting, which no file holds. It applies to reading ARPA too.
         progress: Likewise.
     """
+    if storage.is_compressed_model_file(path):
+        raise ValueError(f"{os.fspath(path)} is a compressed model file; decompress it first")
     is_saved = storage.is_model_file(path)
     model = _saved_model(path) if is_saved else NgramLM._from_arpa(path, threads, progress)
     if isinstance(model, Estimator):

@@ -7,13 +7,14 @@ import json
 import math
 import mmap
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextword.files import FilePath, replacing
+from nextword.files import FilePath, open_input, replacing
 
 FORMAT_VERSION = 1
 
@@ -71,11 +72,18 @@ def write(path: FilePath, state: State) -> None:
 
 
 def is_model_file(path: FilePath) -> bool:
-    """Whether the file starts as a model file does: the length of a header, and then JSON."""
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(10)[5:] == b'\0\0\0{"'
+    """Whether this is a regular file that starts as a model file does."""
+    return Path(path).is_file() and _starts_as_model(Path(path).open("rb"))
+
+
+def is_compressed_model_file(path: FilePath) -> bool:
+    """Whether it would, once decompressed."""
+    return Path(path).is_file() and not is_model_file(path) and _starts_as_model(open_input(path))
+
+
+def _starts_as_model(opened: AbstractContextManager[BinaryIO]) -> bool:
+    with opened as file:
+        return file.read(10)[5:] == b'\0\0\0{"'  # the length of a header, and then JSON
 
 
 def read(path: FilePath) -> State:
