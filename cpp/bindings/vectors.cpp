@@ -58,7 +58,7 @@ void bind_vectors(py::module_ module) {
       [](const py::bytes& block, Index dim, Index limit, Index first_line) {
         const std::string_view text = block;
         auto [words, values] =
-            without_gil([&] { return vectors::parse_lines(text, dim, limit, first_line, 0); });
+            without_gil([&] { return vectors::parse_lines(text, dim, limit, first_line); });
         return std::pair(words, to_array(std::move(values), {std::ssize(words), dim}));
       },
       "block"_a, "dim"_a, "limit"_a, "first_line"_a);
@@ -67,7 +67,7 @@ void bind_vectors(py::module_ module) {
       [](const std::vector<std::string>& words, const Array<float>& values, Index dim) {
         const std::vector<std::string_view> views(words.begin(), words.end());
         return py::bytes(
-            without_gil([&] { return vectors::format_lines(views, as_span(values), dim, 0); }));
+            without_gil([&] { return vectors::format_lines(views, as_span(values), dim); }));
       },
       "words"_a, "values"_a, "dim"_a);
 }

@@ -63,8 +63,7 @@ std::string parse_line(std::string_view& line, std::span<float> values) {
 
 }  // namespace
 
-ParsedLines parse_lines(std::string_view text, Index dim, Index limit, Index first_line,
-                        int threads) {
+ParsedLines parse_lines(std::string_view text, Index dim, Index limit, Index first_line) {
   require(dim >= 1, "dim is ", dim, "; it must be positive");
   std::vector<std::string_view> lines;
   std::vector<Index> line_numbers;
@@ -82,7 +81,7 @@ ParsedLines parse_lines(std::string_view text, Index dim, Index limit, Index fir
   const Index count = std::ssize(lines);
   Buffer<float> values(count * dim);
   std::vector<std::string> faults(count);
-  parallel_for(count, kLinesPerTask, threads, [&](Index begin, Index end) {
+  parallel_for(count, kLinesPerTask, default_threads(), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       faults[i] = parse_line(lines[i], {&values[i * dim], static_cast<std::size_t>(dim)});
     }
@@ -94,12 +93,12 @@ ParsedLines parse_lines(std::string_view text, Index dim, Index limit, Index fir
 }
 
 std::string format_lines(std::span<const std::string_view> words, std::span<const float> values,
-                         Index dim, int threads) {
+                         Index dim) {
   const Index count = std::ssize(words);
   require(count * dim == std::ssize(values), count, " words of ", dim, " numbers cannot have ",
           values.size(), " in all");
   std::vector<std::string> parts(ceil_div(count, kLinesPerTask));
-  parallel_tasks(std::ssize(parts), threads, [&](Index task, int) {
+  parallel_tasks(std::ssize(parts), default_threads(), [&](Index task, int) {
     std::string part;
     char field[32] = " ";
     for (Index i = task * kLinesPerTask; i < std::min(count, (task + 1) * kLinesPerTask); ++i) {
