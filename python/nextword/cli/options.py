@@ -1,6 +1,5 @@
 """The options and arguments that several commands share."""
 
-import contextlib
 import dataclasses
 import inspect
 import os
@@ -24,20 +23,7 @@ from nextword.vectors import WordVectors
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-_PLAIN_TYPES = {int: "INTEGER", float: "FLOAT", str: "TEXT"}
 _WORD2VEC_NAME = re.compile(r"\.(vec|txt|bin)(\.(gz|bz2|xz|zst))?$")
-
-
-def _either(kinds: Sequence[type]) -> Callable[[str], Any]:
-    """Parses a setting that may be, say, a number or "auto"."""
-
-    def parse(value: str) -> Any:
-        for kind in kinds:
-            with contextlib.suppress(ValueError):
-                return kind(str(value))
-        return value  # a word, which the trainer checks
-
-    return parse
 
 
 def list_of(kind: type) -> Callable[[Any], Any]:
@@ -61,13 +47,7 @@ def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
         metavar = "NAME,..." if item is str else "N,N,..."
         return click.option(f"--{name}", type=list_of(item), metavar=metavar, **shared)
     choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
-    plain = [kind for kind in kinds if kind in _PLAIN_TYPES]
-    if not plain:
-        return click.option(f"--{name}", type=click.Choice(choices), **shared)
-    if len(plain) == 1 and not choices:
-        return click.option(f"--{name}", type=plain[0], **shared)
-    metavar = "|".join([*(_PLAIN_TYPES[kind] for kind in plain), *choices])
-    return click.option(f"--{name}", type=_either(plain), metavar=metavar, **shared)
+    return click.option(f"--{name}", type=click.Choice(choices) if choices else kinds[0], **shared)
 
 
 def _all_of(options: Sequence[Callable[[_F], _F]]) -> Callable[[_F], _F]:
