@@ -8,8 +8,20 @@ from bench import Case, Job, Side, Trial, data
 QUICK = {"epochs": 5, "dropout": 0.2, "continuous": True}
 RECIPES: dict[str, dict[str, Any]] = {
     "bigram": {"context": 1, "epochs": 4, "dropout": 0.1, "continuous": True},
-    "feed-forward": {"context": 5, "epochs": 7, "dropout": 0.15, "weight_decay": 0.2, "continuous": True},
-    "elman": {"cell": "elman", "epochs": 8, "dropout": 0.15, "weight_decay": 0.2, "continuous": True},
+    "feed-forward": {
+        "context": 5,
+        "epochs": 7,
+        "dropout": 0.15,
+        "weight_decay": 0.2,
+        "continuous": True,
+    },
+    "elman": {
+        "cell": "elman",
+        "epochs": 8,
+        "dropout": 0.15,
+        "weight_decay": 0.2,
+        "continuous": True,
+    },
     "quick": QUICK,
     "quick-float32": QUICK | {"precision": "float32"},
     "quick-lines": QUICK | {"continuous": False},
@@ -31,7 +43,11 @@ def parts(name: str):
         return [nw.Corpus(data(f"ptb/{part}.txt")) for part in ("train", "valid", "test")]
     if name == "wiki":
         held = nw.Corpus(data("wiki/test.txt"))
-        return nw.Corpus(data("wiki/train.txt")), held.lines(slice(-700, None)), held.lines(slice(3000))
+        return (
+            nw.Corpus(data("wiki/train.txt")),
+            held.lines(slice(-700, None)),
+            held.lines(slice(3000)),
+        )
     novels = nw.Corpus(data("novels/sentences.txt"))
     place = [line // 100 % 100 for line in range(len(novels))]
     chosen = [p >= 3 for p in place], [p == 0 for p in place], [p in (1, 2) for p in place]

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "kernels/copy.h"
+#include "kernels/lanes.h"
 #include "nn/tensor.h"
 
 namespace nextword::nn {
@@ -58,16 +59,36 @@ void Gradient::add_rows(std::span<const std::int32_t> ids, const float* rows, In
   }
   std::sort(keys.begin() + kept, keys.end());
   std::inplace_merge(keys.begin(), keys.begin() + kept, keys.end());
-  std::vector<std::int32_t> places(count);
-  for (const std::uint64_t key : keys) {
-    const auto id = static_cast<std::int32_t>(key >> 32);
-    if (rows_.empty() || rows_.back() != id) rows_.push_back(id);
-    places[static_cast<std::uint32_t>(key)] = static_cast<std::int32_t>(rows_.size() - 1);
+  std::vector<std::size_t> starts;  // of each row's keys
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto id = static_cast<std::int32_t>(keys[i] >> 32);
+    if (!rows_.empty() && rows_.back() == id) continue;
+    rows_.push_back(id);
+    starts.push_back(i);
   }
+  starts.push_back(count);
   width_ = width;
-  const Pooled<float> old_values = std::exchange(values_, zeros(std::ssize(rows_) * width));
-  scatter_add(std::span(places).first(kept), old_values.data(), width, values());
-  scatter_add(std::span(places).subspan(kept), rows, width, values());
+  const Pooled<float> old = std::exchange(values_, Pooled<float>(std::ssize(rows_) * width));
+  const auto source = [&](std::size_t i) {
+    const std::size_t place = static_cast<std::uint32_t>(keys[std::min(i, count - 1)]);
+    return place < kept ? &old[place * width] : rows + (place - kept) * width;
+  };
+  parallel_for(std::ssize(rows_), ceil_div(kernels::kStreamGrain, width + 1), context().threads,
+               [&](Index begin, Index end) {
+                 for (Index row = begin; row < end; ++row) {
+                   float* const sum = values() + row * width;
+                   for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) {
+                     const float *part = source(i), *ahead = source(i + 2);
+                     const bool first = i == starts[row];
+                     kernels::for_lanes<float>(width, [=](Index j, int n) {
+                       __builtin_prefetch(ahead + j);
+                       const auto value = kernels::load(part + j, n);
+                       kernels::store(sum + j, first ? value : value + kernels::load(sum + j, n),
+                                      n);
+                     });
+                   }
+                 }
+               });
 }
 
 void Gradient::make_dense(Index size) {

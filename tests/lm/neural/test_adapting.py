@@ -58,7 +58,7 @@ def test_dynamic_evaluation_is_krauses(lstm):
         for w, start, r in zip(*(n.parameters() for n in (theirs, trained, sizes)), strict=True):
             if w.grad is not None:
                 pull = (0.05 * r).clamp(max=1) * (w - start)
-                w.data -= dynamic.learning_rate * w.grad / (r + 0.1) + pull.detach()
+                w.data -= dynamic.learning_rate * w.grad / (r + 1) + pull.detach()
     assert dynamic.token_log_probs(text) == pytest.approx(expected, abs=2e-3)
 
 

@@ -22,8 +22,8 @@ from nextword.text import BOUNDARY, Text
 from nextword.text.corpus import require_words
 
 _MEASURING_SHAPE = 32, 32  # streams and steps
-_MOST_MEASURED_TOKENS, _MOST_TUNING_TOKENS = 1_000_000, 10_000
-_EPSILON = 0.1
+_MOST_MEASURED_TOKENS, _MOST_TUNING_TOKENS = 250_000, 10_000
+_EPSILON = 1.0  # keeps the steps of the rarest words' weights in bounds
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,9 +97,9 @@ class Dynamic(Adapting):
 
     _: dataclasses.KW_ONLY
     segment: int = setting(10, "Tokens between steps.", at_least=1)
-    learning_rate: float = setting(0.1, "The size of a step.", at_least=0)
+    learning_rate: float = setting(0.15, "The size of a step.", at_least=0)
     decay: float = setting(
-        0.002, "The share of what was learned that a step forgets.", at_least=0, at_most=1
+        0.004, "The share of what was learned that a step forgets.", at_least=0, at_most=1
     )
     clip: float | None = setting(5.0, "The gradient's largest norm.", above=0)
 
@@ -114,6 +114,7 @@ class Dynamic(Adapting):
         Args:
             text: Text that the model was not trained on. Its first 10,000 tokens tune the rate.
             train: Text to measure the gradients on, best the training text; by default `text`.
+                Its first 250,000 tokens are used.
         """
         corpus = require_words(self._encode(text), "held-out text")
         measured = corpus if train is None else require_words(self._encode(train), "training text")
@@ -130,7 +131,7 @@ class Dynamic(Adapting):
             except FloatingPointError:
                 return -math.inf
 
-        self.learning_rate = best_between(0.003, 3, 7, log_prob)
+        self.learning_rate = best_between(0.03, 10, 7, log_prob)
         self._gradient_sizes = trial._gradient_sizes
         return self
 

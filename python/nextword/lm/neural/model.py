@@ -34,6 +34,10 @@ class NeuralLM(Fitting):
         history: For each epoch, its `loss` and `seconds`, and `valid_perplexity` if measured.
     """
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._line_vectors: Floats | None = None
+
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if name in _RUNNING_SETTINGS:
@@ -44,7 +48,7 @@ class NeuralLM(Fitting):
 
     def _adopt(self, network: Network) -> None:
         self._network, self._start = network, None
-        self._line_vectors: Floats | None = None
+        self._line_vectors = None
 
     @property
     def _trained(self) -> Network:
