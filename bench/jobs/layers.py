@@ -95,6 +95,8 @@ def pytorch(trial: Trial, shape: tuple[int, int, int]) -> None:
             y = layer(x)
             (y[0] if isinstance(y, tuple) else y).sum().backward()
             for leaf in leaves:
+                if leaf.grad.is_sparse:
+                    leaf.grad.coalesce()
                 leaf.grad = None
 
         return call
@@ -108,7 +110,8 @@ JOB = Job(
     """
     One layer's forward pass, the sum of its output, and the gradients of its input and weights.
     A case's name is batch x steps x width; layers keep the width. PyTorch has each input in the
-    layout that it prefers, and sparse gradients for the embedding of 20,000 words.
+    layout that it prefers, and sparse gradients for the embedding of 20,000 words; both sides sum
+    those for each word, as an optimiser needs them.
     """,
     [
         Case(

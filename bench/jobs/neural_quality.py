@@ -93,9 +93,9 @@ JOB = Job(
     of their mixture, with the epoch and the weights chosen on validation text. The time covers all
     of that. The recipes are on `ptb`; `quick` is one LSTM layer of 256 for 5 epochs.
 
-    `novels` and `wiki` have the default `RecurrentLM`. Of each 10,000 lines of `novels`, 100 validate
-    and 200 test; on `wiki`, the test file's last 700 and first 3,000 lines do. `outputs` is one
-    epoch of the default LSTM on `wiki`'s first {LARGE_VOCABULARY_TOKENS:,} tokens over
+    `novels` and `wiki` have the default `RecurrentLM`. Of each 10,000 lines of `novels`, 100
+    validate and 200 test; on `wiki`, the test file's last 700 and first 3,000 lines do. `outputs` is
+    one epoch of the default LSTM on `wiki`'s first {LARGE_VOCABULARY_TOKENS:,} tokens over
     {LARGE_VOCABULARY:,} words, and its ratios are to the sampled output.
     """,
     [
