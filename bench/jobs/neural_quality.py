@@ -94,8 +94,8 @@ JOB = Job(
     of that. The recipes are on `ptb`; `quick` is one LSTM layer of 256 for 5 epochs.
 
     `novels` and `wiki` have the default `RecurrentLM`. Of each 10,000 lines of `novels`, 100
-    validate and 200 test; on `wiki`, the test file's last 700 and first 3,000 lines do. `outputs` is
-    one epoch of the default LSTM on `wiki`'s first {LARGE_VOCABULARY_TOKENS:,} tokens over
+    validate and 200 test; on `wiki`, the test file's last 700 and first 3,000 lines do. `outputs`
+    is one epoch of the default LSTM on `wiki`'s first {LARGE_VOCABULARY_TOKENS:,} tokens over
     {LARGE_VOCABULARY:,} words, and its ratios are to the sampled output.
     """,
     [
