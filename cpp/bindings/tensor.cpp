@@ -143,6 +143,16 @@ void bind_arithmetic(Class& tensor) {
     bind(message("__", name, "__"), op, false);
     bind(message("__r", name, "__"), op, true);
   }
+  // Comparisons have no gradient, so NumPy makes them.
+  for (const char* name : {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}) {
+    tensor.def(
+        name,
+        [=](const Tensor& self, const py::object& value) -> py::object {
+          return values_of(self).attr(name)(py::module_::import("numpy").attr("asarray")(value));
+        },
+        "other"_a);
+  }
+  tensor.def("__hash__", [](const Tensor& self) { return std::hash<Tensor>()(self); }, kSelf);
   bind("maximum", &nn::maximum, false);
   bind("minimum", &minimum, false);
   for (const auto& [name, f] : {std::pair("exp", nn::Activation::kExp),

@@ -94,3 +94,10 @@ def test_no_method_takes_none_for_its_tensor():
 def test_the_checker_catches_a_wrong_gradient():
     with pytest.raises(AssertionError, match=r"input 0, element \(\d,\): backward gives"):
         nn.check_gradients(lambda x: x * x.detach(), [[1.0, 2.0]])
+
+
+def test_comparisons_give_arrays_and_tensors_stay_hashable():
+    x = nn.Tensor([-1, 0, 2])
+    assert (x == 0).tolist() == [False, True, False]
+    assert (x > nn.Tensor([0, 0, 0])).tolist() == (np.zeros(3) < x).tolist() == [False, False, True]
+    assert len({x, x, nn.Tensor(x.numpy())}) == 2

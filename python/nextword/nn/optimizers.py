@@ -78,7 +78,7 @@ class Optimizer(Configurable):
             "max_value": self.clipvalue or 0.0,
             "max_total_norm": self.global_clipnorm or 0.0,
         }
-        same = list(parameters) == self._parameters
+        same = self._serves(parameters)
         if self._engine is None or not same or settings != self._engine_settings:
             self._check()
             engine = core.Optimizer(parameters, rule=self._RULE, **settings)
@@ -91,13 +91,16 @@ class Optimizer(Configurable):
             self._engine, self._engine_settings = engine, settings
         return self._engine
 
+    def _serves(self, parameters: Sequence[Tensor]) -> bool:
+        return list(map(id, parameters)) == list(map(id, self._parameters))
+
     def _moments(self) -> list[Any]:
         if self._engine is None:
             return self._saved_moments
         return [self._engine.moments(i) for i in range(len(self._parameters))]
 
     def _to_state(self, parameters: Sequence[Tensor]) -> State:
-        same = list(parameters) == self._parameters
+        same = self._serves(parameters)
         return {"iterations": self.iterations, "moments": self._moments() if same else []}
 
     def _restore(self, state: State, parameters: Sequence[Tensor]) -> None:

@@ -76,7 +76,7 @@ class BestWeights:
 @contextmanager
 def frozen(weights: Sequence[Tensor], trainable: Sequence[Tensor]) -> Iterator[None]:
     """Inside this block, only the trainable weights collect gradients, and they start with none."""
-    fixed = [weight for weight in weights if weight not in trainable]
+    fixed = set(weights) - set(trainable)
     for weight in weights:
         weight.zero_grad()
     try:

@@ -127,15 +127,16 @@ class Fitting(NeuralSettings):
     def _plan(self, network: Network, tokens: int, words: int) -> plan.Plan:
         size = sum(array.size for array in network.arrays().values())
         output = "hierarchical" if "classes" in network.weights else self.output
+        epochs = self.epochs or plan.epochs_for(tokens)
         return plan.Plan(
             **self._stepping(tokens),
-            epochs=self.epochs or plan.epochs_for(tokens),
+            epochs=epochs,
             time_limit=self.time_limit,
             optimizer=self.optimizer,
             learning_rate=self.learning_rate or _RATES[self.optimizer][network.layout["body"]],
             weight_decay=_either(self.weight_decay, 0.1 if self.optimizer == "adamw" else 0.0),
             clip=self.clip,
-            dropout=_either(self.dropout, plan.dropout_for(size, tokens)),
+            dropout=_either(self.dropout, plan.dropout_for(size, tokens, epochs)),
             word_dropout=self.word_dropout,
             output=plan.output_for(output, words),
             samples=self.samples,

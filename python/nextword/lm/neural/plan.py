@@ -40,9 +40,10 @@ def epochs_for(tokens: int) -> int:
     return min(max(round(5 * (1e6 / tokens) ** 0.4), 1), 40)
 
 
-def dropout_for(weights: int, tokens: int) -> float:
-    """0.2 at three weights a token, and more for a network with more room to memorise."""
-    return round(min(max(0.2 + 0.095 * math.log(weights / tokens / 3.3), 0.0), 0.5), 2)
+def dropout_for(weights: int, tokens: int, epochs: int) -> float:
+    """0.2 for five epochs at three weights a token, and more with more room to memorise."""
+    room = weights / tokens * (epochs - 1) / 13
+    return round(min(max(0.2 + 0.08 * math.log(room), 0.0), 0.5), 2) if room else 0.0
 
 
 def streams_for(tokens: int, steps: int, step_tokens: int = 1024) -> int:
