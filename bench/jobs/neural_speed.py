@@ -121,7 +121,7 @@ def shape(embedding: int, hidden: int, **more: Any) -> dict[str, Any]:
 
 
 SMALL = Work(shape(200, 200, layers=2, tied=False), 20, 20, SGD, 4000)
-MEDIUM = Work(shape(650, 650, layers=2, tied=False, dropout=0.5), 20, 35, SGD, 1200)
+MEDIUM = Work(shape(650, 650, layers=2, tied=False, dropout=0.5), 20, 35, SGD, 2000)
 OTHERS = {
     "odd": Work(shape(123, 301), 27, 23, ADAMW, 4000),
     "elman": Work(shape(256, 256, cell="elman"), 32, 32, ADAMW, 4000),

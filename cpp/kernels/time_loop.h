@@ -56,6 +56,14 @@ class Shares {
                  [&](Index begin, Index end) { body(begin, end - begin); });
   }
 
+  // Each part's worker frees the panels that it made, so that they go back to its own pool.
+  void release(std::vector<Panels<T>>& panels) const {
+    const Index each = std::ssize(panels) / parts_;
+    for_parts([&](Index part, Index, Index) {
+      for (Index i = 0; i < each; ++i) panels[part * each + i] = {};
+    });
+  }
+
  private:
   Index first_unit(Index part) const {
     return std::min(vectors_ * part / parts_ * simd::kLanes<T>, r_.units);
@@ -145,6 +153,7 @@ void forward_through_time(const Recurrence<T>& r, const Cell& cell, int threads)
       });
     }
   });
+  shares.release(panels);
 }
 
 // d.first_hidden and d.first_cell carry the state's gradient back from step to step.
@@ -194,6 +203,7 @@ void backward_through_time(const Recurrence<T>& r, const RecurrenceGradients<T>&
         });
       }
     });
+    shares.release(panels);
   }
   matmul<T>(previous.transposed(), d_gates, {d.weights, r.units, width}, threads, {}, r.precision);
 }
