@@ -18,7 +18,7 @@ Counter::Counter(std::span<const WordId> ids, const Alphabet& alphabet, int orde
       progress_(progress) {
   require(order >= 1 && order <= kMaxOrder, "the order is ", order, "; it must be from 1 to ",
           kMaxOrder);
-  occurrences_.emplace(ids, alphabet, threads, progress);
+  occurrences_.emplace(ids, alphabet, order, threads, progress);
 }
 
 // Returns the continuation counts, which come from sorting the next order.
@@ -44,7 +44,9 @@ Counts Counter::unigrams() {
                 Buffer<Context>(2, {0, 0})};
   result.parents[1].first_child = static_cast<Node>(words);
   for (Symbol symbol = 0; symbol < words; ++symbol) {
-    result.counts[symbol] = static_cast<Count>(occurrences_->starting_with(symbol).size());
+    const auto [begin, end] = occurrences_->starting_with(symbol);
+    result.counts[symbol] =
+        static_cast<Count>(occurrences_->tokens_before(end) - occurrences_->tokens_before(begin));
     if (result.counts[symbol] > 0) seen_.push_back(symbol);
   }
   // The occurrences number only the words that occur.
@@ -55,10 +57,11 @@ Counts Counter::unigrams() {
 }
 
 // The occurrences are in the order of their contexts, and a context that does not end a sentence
-// has as many of them as its own count. That divides them into families with no search.
+// has as many tokens in them as its own count. That divides them into families with no search.
 Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> counts) {
   ++order_;
-  const std::span<const Occurrence> sorted = occurrences_->sorted();
+  const Occurrences& occurrences = *occurrences_;
+  const std::span<const Occurrence> sorted = occurrences.sorted();
   const Index parents = std::ssize(counts);
   const Symbol end_of_sentence = order_ == 2 ? kNoNode : alphabet_.boundary();
   const auto extensions = [&](Index p) { return symbols[p] == end_of_sentence ? 0 : counts[p]; };
@@ -75,6 +78,7 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
     first_occurrence[b + 1] = total;
   });
   std::partial_sum(first_occurrence.begin(), first_occurrence.end(), first_occurrence.begin());
+  for (Index& first : first_occurrence) first = occurrences.after_tokens(first);
   parallel_tasks(blocks, threads, [&](Index b, int) {
     first_node[b + 1] =
         std::count_if(sorted.data() + first_occurrence[b], sorted.data() + first_occurrence[b + 1],
@@ -86,17 +90,17 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
   Counts result{{}, Buffer<Count>(size), {}, Buffer<Node>(size), Buffer<Context>(parents + 1)};
   result.parents[parents] = {static_cast<Node>(size), 0};
   parallel_tasks(blocks, threads, [&](Index b, int) {
-    const Occurrence* occurrence = sorted.data() + first_occurrence[b];
-    Index node = first_node[b] - 1;
+    Index at = first_occurrence[b], node = first_node[b] - 1;
     Node suffix = 0;
     Count count = 0;
     for (auto [p, end] = parents_of(b); p < end; ++p) {
       result.parents[p] = {static_cast<Node>(node + 1), 0};
-      for (const Occurrence* stop = occurrence + extensions(p); occurrence < stop; ++occurrence) {
-        const Node repeat = -Node{occurrence->suffix == kNoNode};  // a mask, to avoid a branch
+      for (Count left = extensions(p), tokens; left > 0; left -= tokens, ++at) {
+        tokens = occurrences.tokens(at);
+        const Node repeat = -Node{sorted[at].suffix == kNoNode};  // a mask, to avoid a branch
         node += repeat + 1;
-        result.suffixes[node] = suffix = occurrence->suffix & (suffix | ~repeat);
-        result.counts[node] = count = (count & repeat) + 1;
+        result.suffixes[node] = suffix = sorted[at].suffix & (suffix | ~repeat);
+        result.counts[node] = count = (count & repeat) + tokens;
       }
     }
     if (order_ == 2) {

@@ -29,11 +29,16 @@ void for_each(Range range, Progress& progress, const Ask& ask, const Body& body)
 
 }  // namespace
 
-Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, int threads,
-                         Progress& progress)
+Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, int highest_order,
+                         int threads, Progress& progress)
     : ids_(ids), alphabet_(alphabet), threads_(threads), progress_(progress), size_(ids.size()) {
   require(!ids.empty() && ids.back() == kBoundary, "the ids must end with a sentence's end");
   require(size_ < kNoNode, "a text of ", size_, " tokens; the limit is ", kNoNode - 1);
+  windows_ = distinct_windows(ids, alphabet.size(), highest_order, threads, progress);
+  if (windows_)
+    ids_ = ids = windows_->ids, size_ = windows_->tokens.size(), stride_ = highest_order;
+  const auto place = [stride = stride_](Index i) { return (i + 1) * stride - 1; };
+
   // A stripe has a cursor for every word, so many stripes pay only if each has many more tokens.
   stripes_ =
       std::clamp<Index>(size_ / std::max(kLeastStripe, alphabet.size()), 1, worker_count(threads));
@@ -45,22 +50,42 @@ Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, 
     return Range{size_ * s / stripes_, size_ * (s + 1) / stripes_};
   };
   parallel_tasks(stripes_, threads, [&](Index s, int) {
-    text::check_ids(ids.subspan(stripe(s).begin, stripe(s).size()), alphabet.size());
+    text::check_ids(ids.subspan(stripe(s).begin * stride_, stripe(s).size() * stride_),
+                    alphabet.size());
     const std::span<Cursor> tallies = cursors(s);
     std::ranges::fill(tallies, Cursor{0, kNoNode});
-    for_each(stripe(s), progress, [](Index) {}, [&](Index i) { ++tallies[ids[i]].next; });
+    for_each(stripe(s), progress, [](Index) {}, [&](Index i) { ++tallies[ids[place(i)]].next; });
   });
   place_cursors();
   parallel_tasks(stripes_, threads, [&](Index s, int) {
     Cursor* const own = cursors(s).data();
     Occurrence* const sorted = sorted_.data();
     for_each(
-        stripe(s), progress, [&](Index i) { prefetch(sorted + own[ids[i]].next); },
-        [&](Index i) { sorted[own[ids[i]].next++] = {static_cast<std::uint32_t>(i), kNoNode}; });
+        stripe(s), progress, [&](Index i) { prefetch(sorted + own[ids[place(i)]].next); },
+        [&](Index i) {
+          sorted[own[ids[place(i)]].next++] = {static_cast<std::uint32_t>(place(i)), kNoNode};
+        });
   });
   for (Symbol symbol = 0; symbol < alphabet.size(); ++symbol) {
     if (starting_with(symbol).size() > 0) sorted_[buckets_[symbol]].suffix = 0;
   }
+  add_up_tokens();
+}
+
+void Occurrences::add_up_tokens() {
+  if (!windows_) return;
+  if (totals_.empty()) totals_ = Buffer<Count>(size_ + 1);
+  totals_[0] = 0;
+  parallel_for(size_, kLeastStripe, threads_, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i)
+      totals_[i + 1] = windows_->tokens[sorted_[i].start / stride_];
+  });
+  std::partial_sum(totals_.begin(), &totals_[size_] + 1, totals_.begin());
+}
+
+Index Occurrences::after_tokens(Index tokens) const {
+  if (!windows_) return tokens;
+  return std::lower_bound(totals_.begin(), &totals_[size_], tokens) - totals_.begin();
 }
 
 std::span<Occurrences::Cursor> Occurrences::cursors(Index stripe) {
@@ -119,8 +144,10 @@ void Occurrences::deal(Range stripe, Index node, std::span<Cursor> own,
   for_each(stripe, progress_, ask, [&](Index i) {
     const Node first = sorted[i].suffix / kFirst, word = sorted[i].suffix & ~kFirst;
     node += first;
-    Node is_new = 1;
-    if (word != kNoWord) [[likely]] {
+    Node is_new;
+    if (word == kNoWord) [[unlikely]] {
+      is_new = tokens(i);
+    } else {
       Cursor& cursor = own[word];
       is_new = std::exchange(cursor.suffix, node) != node;
       dealt[cursor.next++] = {sorted[i].start - 1, static_cast<Node>(node) | (is_new - 1)};
@@ -151,6 +178,7 @@ void Occurrences::lengthen(std::span<Count> continuations) {
   std::swap(sorted_, dealt_);
   size_ -= opening.size();
   ++order_;
+  add_up_tokens();
 }
 
 }  // namespace nextword::ngram

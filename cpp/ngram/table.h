@@ -24,6 +24,8 @@ inline constexpr int kWindow = 16;
 using Node = std::uint32_t;
 inline constexpr Node kNoNode = std::numeric_limits<Node>::max();
 
+using Count = std::uint32_t;
+
 struct Range {
   Index begin = 0, end = 0;
 

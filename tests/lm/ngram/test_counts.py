@@ -70,3 +70,16 @@ def test_mistakes(counts):
 def test_penn_treebank(data):
     counts = nw.count_ngrams(data / "ptb/train.txt", 3)
     assert (counts.count("to the"), counts.count("to the other")) == (1737, 5)
+
+
+@pytest.mark.parametrize(("order", "words"), [(1, 30), (2, 30), (4, 6), (16, 14), (32, 2)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_text_that_repeats_itself(order, words, threads):
+    # It is counted by its distinct windows, which fill 64 bits at the last two orders.
+    lines = [*random_sentences(order, 30, words), ["<unk>"], ["w0"] * 40]
+    repeats = 100_000 // sum(map(len, lines))
+    once = nw.count_ngrams(lines, order)
+    counts = nw.count_ngrams(lines * repeats, order, threads=threads)
+    for n in range(1, order + 1):
+        expected = {ngram: count * repeats for ngram, count in once.most_common(None, n)}
+        assert dict(counts.most_common(None, n)) == expected

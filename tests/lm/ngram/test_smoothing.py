@@ -37,6 +37,15 @@ def test_matches_the_reference_before_and_after_saving(
     np.testing.assert_array_equal(nw.load(tmp_path / "model.nw").token_log_probs(test), scores)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_text_that_repeats_itself_matches_the_reference(threads):
+    train = random_sentences(0, 40, 6) * 400 + random_sentences(1, 40, 9)
+    test = random_sentences(2, 60, 10)
+    model = nw.NgramLM(order=4, threads=threads).fit(train)
+    expected = expected_scores(SMOOTHERS["kneser-ney"](train, 4), test)
+    np.testing.assert_allclose(model.token_log_probs(test), expected, atol=1e-4)
+
+
 def test_kneser_ney_by_hand():
     # Too small for its own discounts, so they are 0.5, 1 and 1.5. The words a, b, c and </s> follow
     # 1, 1, 1 and 2 different words, which frees 2.5 of 5 for the uniform 1/5.
