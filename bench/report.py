@@ -82,7 +82,7 @@ def _number(value: float, digits: int = 3) -> str:
 
 
 def record(job: str, results: Results) -> None:
-    """Stores these cases beside the job's others, and forgets those that it no longer has."""
+    """Stores these cases beside the job's others, and forgets those that it lacks."""
     merged = _stored(job) | results
     kept = {case.name: merged[case.name] for case in load_job(job).cases if case.name in merged}
     _STORE.mkdir(exist_ok=True)

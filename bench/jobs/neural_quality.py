@@ -17,7 +17,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
     "elman": {
         "cell": "elman",
-        "epochs": 8,
+        "epochs": 10,
         "dropout": 0.15,
         "weight_decay": 0.2,
         "continuous": True,

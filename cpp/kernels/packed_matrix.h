@@ -7,7 +7,7 @@
 
 namespace nextword::kernels {
 
-// A right-hand side that no longer changes, laid out once for products of a few rows, whose time
+// A right-hand side that never changes, laid out once for products of a few rows, whose time
 // would otherwise go to packing. The results are those of matmul's panels, to the last bit.
 class PackedMatrix {
  public:

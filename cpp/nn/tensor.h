@@ -73,7 +73,7 @@ class Variable {
   // The packed copy, if there is one that suits a product of so many rows with this view.
   const kernels::PackedMatrix* packed_for(kernels::Matrix<const float> view, Index rows) const;
 
-  std::unique_ptr<const kernels::PackedMatrix> packed;  // only of values that no longer change
+  std::unique_ptr<const kernels::PackedMatrix> packed;  // only of values that never change
   bool requires_grad = false;
   Gradient gradient;
   std::unique_ptr<Node> node;  // null for a tensor that no recorded op made

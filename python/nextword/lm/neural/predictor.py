@@ -1,4 +1,4 @@
-"""Running a network that no longer changes: over whole texts, and a word at a time."""
+"""Running a trained network: over whole texts, and a word at a time."""
 
 import dataclasses
 from collections.abc import Iterator
