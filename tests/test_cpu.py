@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import nextword as nw
 from nextword import cpu
 
 
@@ -44,3 +45,20 @@ def test_import_loads_no_slow_library():
     loaded = set(python("import sys; print(*sys.modules)").stdout.split())
     assert "numpy" in loaded
     assert not loaded & {"click", "gensim", "safetensors", "scipy", "torch", "tqdm", "xopen"}
+
+
+def test_lmplz_imports_only_what_it_uses(tmp_path):
+    (text := tmp_path / "text").write_text("a b\n")
+    line = ["lmplz", "-o2", "--discount_fallback", f"--text={text}", f"--arpa={text}.arpa"]
+    code = f"import sys, nextword.cli as c; c.command({line}, standalone_mode=False)"
+    loaded = set(python(f"{code}; print(*sys.modules)").stdout.split())
+    assert "nextword.cli.lmplz" in loaded
+    assert not loaded & {"nextword.nn", "nextword.vectors", "nextword.cli.train", "xopen"}
+
+
+def test_deferred_names_and_kinds_are_found(tmp_path):
+    nw.Mixture([nw.FeedForwardLM(epochs=1).fit(["a b"] * 9)]).save(path := tmp_path / "model.nw")
+    code = f"import nextword as nw; print(nw.load({str(path)!r}).kind)"
+    assert python(code).stdout == "mixture\n"
+    code = "import nextword as nw; print({*nw.__all__} <= {*dir(nw)}); from nextword import *"
+    assert python(code).stdout == "True\n"

@@ -16,7 +16,9 @@ TOLERANCE = 1e-4
 
 
 def ours_for(command: list[str]) -> list[str]:
-    return [sys.executable, "-m", "nextword", "lmplz", *command[1:]]
+    """What the installed `nextword` script runs, in this Python."""
+    script = "from _nextword_launcher import main; main()"
+    return [sys.executable, "-c", script, "lmplz", *command[1:]]
 
 
 def write_ours(trial: Trial, shape: Shape, options: list[str]) -> None:

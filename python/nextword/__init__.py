@@ -1,25 +1,29 @@
 """Language models and word vectors for multicore CPUs."""
 
+from typing import TYPE_CHECKING
+
 from nextword import cpu
 
 __path__.append(cpu.folder)  # where `nextword._core` is found
 
-from nextword import nn
-from nextword.lm import (
-    Cached,
-    Dynamic,
-    Evaluation,
-    FeedForwardLM,
-    LanguageModel,
-    Mixture,
-    NgramCounts,
-    NgramLM,
-    RecurrentLM,
-    count_ngrams,
-)
+from nextword.deferred import defer
+from nextword.lm import Evaluation, LanguageModel, Mixture, NgramCounts, NgramLM, count_ngrams
 from nextword.loading import load
 from nextword.text import Corpus, Vocabulary
-from nextword.vectors import Word2Vec, WordVectors
+
+if TYPE_CHECKING:
+    from nextword import nn
+    from nextword.lm import Cached, Dynamic, FeedForwardLM, RecurrentLM
+    from nextword.vectors import Word2Vec, WordVectors
+else:
+    __getattr__, __dir__ = defer(
+        __name__,
+        {
+            "lm": ["Cached", "Dynamic", "FeedForwardLM", "RecurrentLM"],
+            "nn": [],
+            "vectors": ["Word2Vec", "WordVectors"],
+        },
+    )
 
 __version__ = "0.1.0"
 

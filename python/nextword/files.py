@@ -21,7 +21,8 @@ BLOCK_BYTES = 8 << 20
 _PIPE_READS = 64
 _PIPE_PAUSE_SECONDS = 0.001
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-_FALSE_BZIP2 = re.compile(rb"BZh(?![1-9](1AY&SY|\x17rE8P\x90))")
+# In their order. bzip2 needs its long form, since a text may start with "BZh" too.
+_COMPRESSED_START = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P\x90)|\xfd7zXZ\0|\(\xb5/\xfd")
 
 
 def display_name(path: FilePath) -> str:
@@ -48,23 +49,22 @@ def _open_bytes(path: FilePath) -> io.BufferedReader:
 
 
 def _decompressed(raw: io.BufferedReader, path: FilePath) -> AbstractContextManager[BinaryIO]:
-    from xopen import xopen
-
-    # xopen knows bzip2 by three letters, with which a text may start too.
-    if _FALSE_BZIP2.match(raw.peek()) and not _has_compressed_suffix(path):
+    if not (_has_compressed_suffix(path) or _COMPRESSED_START.match(raw.peek())):
         return nullcontext(raw)
+    from xopen import xopen  # slow to import
+
     return xopen(raw, "rb", threads=0)
 
 
 @contextmanager
 def open_input(path: FilePath) -> Iterator[BinaryIO]:
     """Opens a plain, .gz, .bz2, .xz or .zst file, or "-" for standard input, to read bytes."""
-    import lzma
-
     with _open_bytes(path) as raw, _decompressed(raw, path) as stream:
         try:
             yield stream
         except Exception as error:
+            import lzma
+
             # Each decompressor has an error class of its own, with no base in common.
             damaged = (
                 isinstance(error, EOFError | lzma.LZMAError)
@@ -190,14 +190,17 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
 
     "-" is standard output. It, pipes and devices are written directly.
     """
-    from xopen import xopen
-
     if path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     elif Path(path).is_fifo() or Path(path).is_char_device():
         with Path(path).open("wb") as stream:
             yield stream
-    else:
+    elif _has_compressed_suffix(path):
+        from xopen import xopen
+
         with replacing(path) as temporary, xopen(temporary, "wb") as compressed:
             yield compressed
+    else:
+        with replacing(path) as temporary, temporary.open("wb") as stream:
+            yield stream

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
-from nextword import storage
+from nextword import deferred, storage
 from nextword.files import FilePath
 from nextword.storage import State
 
@@ -45,6 +45,8 @@ def pack(model: Model) -> State:
 
 def unpack(state: State) -> Model:
     """The inverse of `pack`."""
+    if state["kind"] not in _CLASSES:
+        deferred.import_all()
     if state["kind"] not in _CLASSES:
         raise ValueError(f"a model of kind {state['kind']!r} needs a newer nextword")
     return _CLASSES[state["kind"]]._from_state(state)

@@ -1,5 +1,6 @@
 """The `nextword` command. Results go to standard output, and messages to standard error."""
 
+import pkgutil
 import signal
 import sys
 import warnings
@@ -9,36 +10,38 @@ from typing import NoReturn
 import click
 
 import nextword
-from nextword.cli import (
-    compare,
-    convert,
-    evaluate,
-    info,
-    lmplz,
-    ngrams,
-    predict,
-    score,
-    similar,
-    train,
-)
 
-command = click.Group(
+_COMMANDS = {
+    "compare": "compare:compare",
+    "convert": "convert:convert",
+    "count": "ngrams:count",
+    "eval": "evaluate:evaluate",
+    "generate": "predict:generate",
+    "info": "info:info",
+    "lmplz": "lmplz:lmplz",
+    "mix": "ngrams:mix",
+    "predict": "predict:predict",
+    "prune": "ngrams:prune",
+    "score": "score:score",
+    "similar": "similar:similar",
+    "train": "train:train",
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs. An unknown name needs them all, for suggestions."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:
+            self.add_command(pkgutil.resolve_name(f"{__name__}.{_COMMANDS[name]}"))
+        return self.commands.get(cmd_name)
+
+
+command = _Commands(
     "nextword",
-    [
-        compare.compare,
-        convert.convert,
-        evaluate.evaluate,
-        info.info,
-        lmplz.lmplz,
-        ngrams.count,
-        ngrams.mix,
-        ngrams.prune,
-        predict.generate,
-        predict.predict,
-        score.score,
-        similar.similar,
-        train.train,
-    ],
     help="Language models and word vectors for multicore CPUs.",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -19,7 +19,6 @@ from nextword.lm.ngram import arpa
 from nextword.text import Corpus, Tokenizer
 from nextword.text.corpus import as_corpus
 from nextword.text.tokenizer import NAMES
-from nextword.vectors import WordVectors
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -142,7 +141,7 @@ def save_ngrams(model: NgramLM, path: str) -> None:
     (model.to_arpa if arpa.is_arpa_name(path) else model.save)(path)
 
 
-def save_vectors(vectors: WordVectors, path: str) -> None:
+def save_vectors(vectors: "nextword.WordVectors", path: str) -> None:
     """Writes word2vec's text or binary format or the model file, as the name says."""
     if match := _WORD2VEC_NAME.search(path):
         vectors.to_word2vec(path, binary=match[1] == "bin")
@@ -181,13 +180,13 @@ def load_ngrams(path: str, **params: Any) -> NgramLM:
     return model
 
 
-def load_vectors(path: str) -> WordVectors:
+def load_vectors(path: str) -> "nextword.WordVectors":
     """Opens word vectors in any format, or takes them from a model that has some."""
     if not storage.is_model_file(path):
-        return WordVectors.from_word2vec(path)
+        return nextword.WordVectors.from_word2vec(path)
     model = nextword.load(path)
     vectors = getattr(model, "vectors", model)
-    if not isinstance(vectors, WordVectors):
+    if not isinstance(vectors, nextword.WordVectors):
         raise ValueError(f"{path} holds no word vectors; its kind is {model.kind}")
     return vectors
 
