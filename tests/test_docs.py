@@ -20,10 +20,12 @@ PAGES = [
     "networks.md",
     "neural-language-models.md",
     "ngram-models.md",
+    "phrases.md",
     "plots.md",
     "rbm.md",
     "text.md",
     "tutorial.md",
+    "using-vectors.md",
 ]
 
 

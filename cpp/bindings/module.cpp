@@ -11,6 +11,8 @@ void bind_arpa(py::module_ module);
 void bind_ngram_tools(py::module_ module);
 void bind_kenlm(py::module_ module);
 void bind_vectors(py::module_ module);
+void bind_word_vectors(py::module_ module);
+void bind_phrases(py::module_ module);
 void bind_nn(py::module_ module);
 void bind_tapeless(py::module_ module);
 
@@ -24,6 +26,8 @@ PYBIND11_MODULE(_core, module) {
   bind_ngram_tools(module.attr("ngram"));
   bind_kenlm(module.def_submodule("kenlm"));
   bind_vectors(module.def_submodule("vectors"));
+  bind_word_vectors(module.def_submodule("word_vectors"));
+  bind_phrases(module.def_submodule("phrases"));
   bind_nn(module.def_submodule("nn"));
   bind_tapeless(module.def_submodule("tapeless"));
 }

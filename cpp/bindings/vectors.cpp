@@ -1,5 +1,4 @@
 #include "bindings/common.h"
-#include "vectors/text_format.h"
 #include "vectors/trainer.h"
 
 namespace nextword::bindings {
@@ -53,23 +52,6 @@ void bind_trainer(py::module_& module) {
 void bind_vectors(py::module_ module) {
   bind_trainer(module);
   module.attr("NO_ROW") = vectors::kNoRow;
-  module.def(
-      "parse_lines",
-      [](const py::bytes& block, Index dim, Index limit, Index first_line) {
-        const std::string_view text = block;
-        auto [words, values] =
-            without_gil([&] { return vectors::parse_lines(text, dim, limit, first_line); });
-        return std::pair(words, to_array(std::move(values), {std::ssize(words), dim}));
-      },
-      "block"_a, "dim"_a, "limit"_a, "first_line"_a);
-  module.def(
-      "format_lines",
-      [](const std::vector<std::string>& words, const Array<float>& values, Index dim) {
-        const std::vector<std::string_view> views(words.begin(), words.end());
-        return py::bytes(
-            without_gil([&] { return vectors::format_lines(views, as_span(values), dim); }));
-      },
-      "words"_a, "values"_a, "dim"_a);
 }
 
 }  // namespace nextword::bindings

@@ -29,18 +29,36 @@ std::string_view pop_field(std::string_view& text) {
   return field;
 }
 
-// Reads through a double, for which a number too small for a float is no error.
+// Returns the end of a finite number, or null. It reads through a double, for which a number too
+// small for a float is no error.
+const char* read_number(const char* first, const char* last, float& value) {
+  double wide = 0;
+  const auto [end, error] = std::from_chars(first, last, wide);
+  value = static_cast<float>(wide);
+  return error == std::errc{} && std::isfinite(value) ? end : nullptr;
+}
+
 bool parse_number(std::string_view field, float& value) {
   if (field.starts_with('+')) field.remove_prefix(1);
   const char* const last = field.data() + field.size();
-  double wide = 0;
-  const auto [end, error] = std::from_chars(field.data(), last, wide);
-  value = static_cast<float>(wide);
-  return error == std::errc{} && end == last && std::isfinite(value);
+  return read_number(field.data(), last, value) == last;
 }
 
-// Leaves the word in `line`. Returns what is wrong, if anything.
+// The usual line, in one pass: a word without spaces, and one space before each number. If it is
+// one, this leaves the word in `line`.
+bool parse_plain_line(std::string_view& line, std::span<float> values) {
+  const char *const end = line.data() + line.size(), *at = std::find_if(line.data(), end, is_space);
+  const std::string_view word(line.data(), at);
+  for (float& value : values) {
+    if (at == end || !is_space(*at) || !(at = read_number(at + 1, end, value))) return false;
+  }
+  if (at == end) line = word;
+  return at == end;
+}
+
+// Any line, from its end. Leaves the word in `line`. Returns what is wrong, if anything.
 std::string parse_line(std::string_view& line, std::span<float> values) {
+  if (parse_plain_line(line, values)) return {};
   const Index dim = std::ssize(values);
   for (Index found = 0; found < dim; ++found) {
     const std::string_view field = pop_field(line);

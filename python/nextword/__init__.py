@@ -14,14 +14,14 @@ from nextword.text import Corpus, Vocabulary
 if TYPE_CHECKING:
     from nextword import nn
     from nextword.lm import Cached, Dynamic, FeedForwardLM, RecurrentLM
-    from nextword.vectors import Word2Vec, WordVectors
+    from nextword.vectors import Phrases, Word2Vec, WordVectors
 else:
     __getattr__, __dir__ = defer(
         __name__,
         {
             "lm": ["Cached", "Dynamic", "FeedForwardLM", "RecurrentLM"],
             "nn": [],
-            "vectors": ["Word2Vec", "WordVectors"],
+            "vectors": ["Phrases", "Word2Vec", "WordVectors"],
         },
     )
 
@@ -37,6 +37,7 @@ __all__ = [
     "Mixture",
     "NgramCounts",
     "NgramLM",
+    "Phrases",
     "RecurrentLM",
     "Vocabulary",
     "Word2Vec",

@@ -24,8 +24,8 @@ def load(
 
     Args:
         path: What a model's `save` wrote, or an ARPA file, which may be compressed.
-        tokenizer: How a language model or `Word2Vec` splits text. A model file cannot hold a
-            callable, nor an ARPA file any setting.
+        tokenizer: How the model splits text. A model file cannot hold a callable, nor an ARPA
+            file any setting.
         lowercase: Whether it lowers the case of the text that it is given.
         threads: The model's setting, which no file holds. It applies to reading ARPA too.
         progress: Likewise.
@@ -37,7 +37,7 @@ def load(
     if isinstance(model, Estimator):
         model.set_params(threads=threads, progress=progress)
     if tokenizer is not None or lowercase is not None:
-        if not isinstance(model, LanguageModel | nextword.Word2Vec):
+        if not isinstance(model, LanguageModel | nextword.Phrases | nextword.Word2Vec):
             raise ValueError(f"{os.fspath(path)} is no language model, so it takes no tokenizer")
         model._supply_tokenizer(tokenizer, lowercase)
     return model

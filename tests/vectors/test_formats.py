@@ -1,3 +1,4 @@
+import pickle
 import struct
 
 import numpy as np
@@ -31,7 +32,6 @@ def read(tmp_path):
     [
         CLEAN,
         CLEAN[4:],
-        CLEAN.rstrip(),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "\n" + CLEAN.replace("\n", " \n\n"),
         CLEAN.replace("\n", "\r"),
@@ -56,8 +56,24 @@ def test_other_encodings_must_be_named(read, encoding):
 
 
 def test_words_may_hold_spaces_and_digits(read):
-    words = ["1.5", ". . .", "route 66", "\u00a0"]
+    words = ["1.5", ". . .", "at name@example.org", "\u00a0"]
     assert read("".join(f"{word} 1 2\n" for word in words)).words == words
+
+
+def test_what_may_be_damage_is_read_with_a_warning(read):
+    with pytest.warns(UserWarning, match="'route 66', unless its line has a number too many"):
+        assert read("2 2\nroute 66 1 2\nthe 3 4\n").words == ["route 66", "the"]
+    with pytest.warns(UserWarning, match="may be cut within its last number"):
+        assert read(CLEAN.rstrip()).matrix[1, 1] == 3
+
+
+@pytest.mark.parametrize("between", [b"", b"\n"])
+@pytest.mark.parametrize("second", ["a", "ab", "abc", "york", "zealand"])
+def test_a_space_in_a_binary_word_is_never_misread(read, second, between):
+    for matrix in np.random.default_rng(0).normal(0, 0.3, (60, 2, 50)).astype("<f4"):
+        records = [f"new {second} ".encode() + matrix[0].tobytes(), b"the " + matrix[1].tobytes()]
+        with pytest.raises(ValueError, match=r"holds a space|huge numbers|ends within"):
+            read(b"2 50\n" + between.join(records))
 
 
 def test_a_repeated_word_keeps_its_first_vector(read):
@@ -74,7 +90,12 @@ def test_a_repeated_word_keeps_its_first_vector(read):
         ("3" + CLEAN[1:], "cut short: it has 2 of the 3"),
         ("1" + CLEAN[1:], "more than the 1 vectors"),
         (CLEAN[:-3], "line 3 has 1 numbers"),
-        (CLEAN.replace("2 2", "2 1"), "line 2 .* is not a word and 1 numbers"),
+        (CLEAN.replace("2 2", "2 1"), "line 2 has more than the 1 numbers"),
+        (CLEAN.replace("2 2", "2 3"), "line 2 .* is not a word and 3 numbers"),
+        ("2 1\na 1 2\nb 3 4\n", "more than 1 numbers after most of its words"),
+        (b"PK\x03\x04\x14\0", "a zip archive"),
+        (struct.pack("<2i", 793712314, 12), "a fastText model"),
+        (pickle.dumps({}), "a Python pickle"),
         (CLEAN.replace(" 3", " 3 4"), "line 3 has more than the 2 numbers"),
         (CLEAN.replace(" 3", " 3,5"), "line 3 has '3,5' in place of a finite number"),
         (CLEAN.replace(" 3", " nan"), "line 3 has 'nan'"),
@@ -101,6 +122,8 @@ def test_writes_the_formats_byte_for_byte(read, tmp_path):
     for binary, expected in [(False, CLEAN.replace("2e-1", "0.2").encode()), (True, BINARY)]:
         read(CLEAN).to_word2vec(tmp_path / "out", binary=binary)
         assert (tmp_path / "out").read_bytes() == expected
+    read(CLEAN).to_glove(tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == CLEAN[4:].replace("2e-1", "0.2").encode()
 
 
 def test_a_word_with_a_space_is_not_written(tmp_path):

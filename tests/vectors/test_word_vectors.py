@@ -59,6 +59,8 @@ def test_neighbours_match_a_full_sort(seed, size, k):
         ({}, "no direction"),
         ({"positive": ["east", "west"]}, "no direction"),
         ({"positive": np.ones(3)}, r"shape \(2,\), not \(3,\)"),
+        ({"method": "3cosmul"}, "no direction"),
+        ({"positive": "east", "method": "mul"}, "method must be .3cosadd. or .3cosmul."),
         ({"positive": "east", "k": 0}, "k must be at least 1"),
         ({"positive": "east", "restrict_vocab": -1}, "restrict_vocab must be at least 1"),
     ],

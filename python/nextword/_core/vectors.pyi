@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['NO_ROW', 'Trainer', 'format_lines', 'parse_lines']
+__all__: list[str] = ['NO_ROW', 'Trainer']
 class Trainer:
     def __init__(self, counts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], *, dim: typing.SupportsInt | typing.SupportsIndex, window: typing.SupportsInt | typing.SupportsIndex, negative: typing.SupportsInt | typing.SupportsIndex, negative_exponent: typing.SupportsFloat | typing.SupportsIndex, sample: typing.SupportsFloat | typing.SupportsIndex, learning_rate: typing.SupportsFloat | typing.SupportsIndex, epochs: typing.SupportsInt | typing.SupportsIndex, seed: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
@@ -20,8 +20,4 @@ class Trainer:
     @property
     def loss(self) -> float:
         ...
-def format_lines(words: collections.abc.Sequence[str], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], dim: typing.SupportsInt | typing.SupportsIndex) -> bytes:
-    ...
-def parse_lines(block: bytes, dim: typing.SupportsInt | typing.SupportsIndex, limit: typing.SupportsInt | typing.SupportsIndex, first_line: typing.SupportsInt | typing.SupportsIndex) -> tuple[list[str], numpy.typing.NDArray[numpy.float32]]:
-    ...
 NO_ROW: int = -1

@@ -20,6 +20,7 @@ _COMMANDS = {
     "info": "info:info",
     "lmplz": "lmplz:lmplz",
     "mix": "ngrams:mix",
+    "phrases": "phrases:phrases",
     "predict": "predict:predict",
     "prune": "ngrams:prune",
     "score": "score:score",

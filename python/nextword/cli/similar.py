@@ -1,8 +1,11 @@
 """`nextword similar`."""
 
+import typing
+
 import click
 
 from nextword.cli import options, tables
+from nextword.vectors.search import Method
 
 
 @click.command()
@@ -11,6 +14,12 @@ from nextword.cli import options, tables
 @click.option("--negative", multiple=True, metavar="WORD", help="A word to subtract; repeatable.")
 @click.option("-k", "--k", default=10, help="How many words to print.")
 @click.option("--restrict-vocab", type=int, help="Search only this many of the commonest words.")
+@click.option(
+    "--method",
+    type=click.Choice(typing.get_args(Method)),
+    default="3cosadd",
+    help="Add the cosines with the words, or multiply them.",
+)
 @options.as_json
 def similar(
     model: str,
@@ -18,12 +27,15 @@ def similar(
     negative: tuple[str, ...],
     k: int,
     restrict_vocab: int | None,
+    method: Method,
     as_json: bool,
 ) -> None:
     """Print the words nearest to the sum of WORDS, with cosines."""
     vectors = options.load_vectors(model)
     try:
-        nearest = vectors.most_similar(words, negative, k, restrict_vocab=restrict_vocab)
+        nearest = vectors.most_similar(
+            words, negative, k, restrict_vocab=restrict_vocab, method=method
+        )
     except KeyError as error:
         raise ValueError(f"{error.args[0]} in {model}") from error
     tables.print_ranking(nearest, as_json)

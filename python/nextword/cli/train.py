@@ -11,7 +11,7 @@ from nextword.lm import Cached, Dynamic, FeedForwardLM, Mixture, NgramLM, Recurr
 from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
 from nextword.text import Corpus
-from nextword.vectors import Word2Vec
+from nextword.vectors import Phrases, Word2Vec
 
 
 @click.group()
@@ -115,6 +115,7 @@ _add_kind("lstm", RecurrentLM, "An LSTM language model.", cell="lstm")
 _add_adaptation("cached", Cached, "A neural model with a cache of the last words.")
 _add_adaptation("dynamic", Dynamic, "A neural model that learns from the text that it scores.")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
+_add_kind("phrases", Phrases, "Collocations, for `nextword phrases` to join.")
 
 
 @train.command()

@@ -6,6 +6,7 @@ Each function draws on `ax`, or on a new figure, and returns the axes.
 from nextword.plot.classes import decision_boundary, hidden_representation
 from nextword.plot.curves import basis, fitted_curve, loss_curves, perplexity_by_time
 from nextword.plot.weights import filters
+from nextword.plot.words import word_map
 
 __all__ = [
     "basis",
@@ -15,4 +16,5 @@ __all__ = [
     "hidden_representation",
     "loss_curves",
     "perplexity_by_time",
+    "word_map",
 ]

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 try:
     from matplotlib import colormaps, pyplot
     from matplotlib.artist import Artist
@@ -12,7 +15,7 @@ except ModuleNotFoundError as error:
         'nextword.plot needs matplotlib: pip install "nextword[plot]"', name=error.name
     ) from error
 
-__all__ = ["Axes", "colours", "legend", "prepare"]
+__all__ = ["Axes", "colours", "legend", "prepare", "principal_plane"]
 
 _INSIDE = 6  # the most entries in a legend that stands over the picture
 
@@ -25,6 +28,14 @@ def prepare(ax: Axes | None, xlabel: str = "", ylabel: str = "") -> Axes:
     ax.set_xlabel(xlabel, parse_math=False, usetex=False)
     ax.set_ylabel(ylabel, parse_math=False, usetex=False)
     return ax
+
+
+def principal_plane(points: ArrayLike) -> NDArray[np.float64]:
+    """Each row's first two principal components."""
+    centred = np.array(points, np.float64)
+    centred -= centred.mean(axis=0)
+    plane = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
+    return np.pad(plane, [(0, 0), (0, 2 - plane.shape[1])])
 
 
 def colours(count: int) -> list[Any]:

@@ -63,8 +63,7 @@ def hidden_representation(
     points = examples.require_examples(hidden_values(model, x, layer).astype(np.float64))
     labels = examples.as_labels(y, len(points))
     if points.shape[1] > 2:
-        points -= points.mean(axis=0)
-        points = points @ np.linalg.svd(points, full_matrices=False).Vh[:2].T
+        points = canvas.principal_plane(points)
         ax = canvas.prepare(ax, "principal component 1", "principal component 2")
     else:
         ax = canvas.prepare(ax, "hidden unit 1", "hidden unit 2" if points.shape[1] == 2 else "")

@@ -1,7 +1,8 @@
 """Word vectors: training them, querying them and exchanging them with other tools."""
 
 from nextword.vectors.evaluation import AnalogyResult, SimilarityResult
+from nextword.vectors.phrases import Phrases
 from nextword.vectors.word2vec import Word2Vec
 from nextword.vectors.word_vectors import WordVectors
 
-__all__ = ["AnalogyResult", "SimilarityResult", "Word2Vec", "WordVectors"]
+__all__ = ["AnalogyResult", "Phrases", "SimilarityResult", "Word2Vec", "WordVectors"]

@@ -1,26 +1,31 @@
 """The two usual tests of word vectors: analogies, and agreement with people's ratings."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from nextword.arrays import Doubles, Floats, Integers
 from nextword.files import FilePath, display_name
-from nextword.vectors.questions import caseless, read_analogies, read_rated_pairs
+from nextword.vectors.questions import caseless, read_analogies
+from nextword.vectors.ratings import Columns, read_rated_pairs
+from nextword.vectors.search import NO_ROW, Candidates, Method
 
-# A tile of scores is searched while it is still in the cache.
-_QUESTIONS_PER_TILE, _WORDS_PER_TILE = 512, 4096
+_Unit = Callable[[Integers], Floats]  # gives rows at unit length
 
 
 @dataclasses.dataclass(frozen=True)
 class AnalogyResult:
-    """`correct` of the `answered` questions were right; `total` includes those left out."""
+    """`correct` of the `answered` questions were right; `total` includes those left out.
+
+    The whole test's result also has `sections`, and the words that were `missing`.
+    """
 
     correct: int
     answered: int
     total: int
     sections: dict[str, "AnalogyResult"] = dataclasses.field(default_factory=dict, repr=False)
+    missing: tuple[str, ...] = dataclasses.field(default=(), repr=False)
 
     @property
     def accuracy(self) -> float:
@@ -38,12 +43,16 @@ class AnalogyResult:
 
 @dataclasses.dataclass(frozen=True)
 class SimilarityResult:
-    """Correlations between cosines and ratings, over the `answered` of `total` pairs."""
+    """Correlations between cosines and ratings, over the `answered` of `total` pairs.
+
+    The other pairs have a word that is `missing`.
+    """
 
     spearman: float
     pearson: float
     answered: int
     total: int
+    missing: tuple[str, ...] = dataclasses.field(default=(), repr=False)
 
     @property
     def coverage(self) -> float:
@@ -61,21 +70,31 @@ def _caseless_rows(words: Sequence[str]) -> tuple[dict[str, int], Integers]:
     return rows, np.array(firsts)
 
 
-def analogies(words: Sequence[str], unit: Floats, path: FilePath) -> AnalogyResult:
-    """3CosAdd: the answer is the word nearest to b - a + c, other than those three."""
+def _missing(words: Iterable[str], row_of: dict[str, int]) -> tuple[str, ...]:
+    return tuple(word for word in dict.fromkeys(words) if word not in row_of)
+
+
+def analogies(
+    words: Sequence[str], unit: _Unit, candidates: Candidates, path: FilePath, method: Method
+) -> AnalogyResult:
+    """The answer is the word that is most like b and c and unlike a, other than those three."""
     questions = read_analogies(path)
     row_of, firsts = _caseless_rows(words)
-    rows = np.array([[row_of.get(word, -1) for word in q.words] for q in questions]).reshape(-1, 4)
+    asked = [word for question in questions for word in question.words]
+    rows = np.array([row_of.get(word, -1) for word in asked], np.int64).reshape(-1, 4)
     answered = rows.min(axis=1) >= 0
     if not answered.any():
         raise ValueError(
             f"none of the {len(questions):,} questions in {display_name(path)} has all its words "
             f"among these {len(words):,}"
         )
-    known = rows[answered]
-    tiles = np.split(known[:, :3], range(_QUESTIONS_PER_TILE, len(known), _QUESTIONS_PER_TILE))
+    given = rows[answered][:, [1, 2, 0]]
+    terms, members = np.unique(given, return_inverse=True)
+    best, _ = dataclasses.replace(candidates, forms=firsts).nearest(
+        unit(terms), members.reshape(given.shape), given, k=1, positives=2, method=method
+    )
     correct = np.zeros_like(answered)
-    correct[answered] = np.concatenate([_answer(t, unit, firsts) for t in tiles]) == known[:, 3]
+    correct[answered] = (best[:, 0] != NO_ROW) & (firsts[best[:, 0]] == rows[answered, 3])
 
     def result(chosen: Integers | slice) -> AnalogyResult:
         right = correct[chosen]
@@ -83,31 +102,15 @@ def analogies(words: Sequence[str], unit: Floats, path: FilePath) -> AnalogyResu
 
     names = np.array([question.section for question in questions])
     sections = {n: result(np.flatnonzero(names == n)) for n in dict.fromkeys(names.tolist())}
-    return dataclasses.replace(result(slice(None)), sections=sections)
-
-
-def _answer(given: Integers, unit: Floats, firsts: Integers) -> Integers:
-    """The answer to each row (a, b, c), as the first row of its caseless form."""
-    targets = unit[given[:, 1]] - unit[given[:, 0]] + unit[given[:, 2]]
-    each = np.arange(len(given))
-    answers, best = np.full(len(given), -1), np.full(len(given), -np.inf, np.float32)
-    for start in range(0, len(unit), _WORDS_PER_TILE):
-        scores = targets @ unit[start : start + _WORDS_PER_TILE].T
-        forms = firsts[start : start + _WORDS_PER_TILE]
-        suspects = np.flatnonzero(np.isin(forms, given))
-        question, _, suspect = np.nonzero(given[:, :, np.newaxis] == forms[suspects])
-        scores[question, suspects[suspect]] = -np.inf
-        nearest = scores.argmax(axis=1)
-        better = scores[each, nearest] > best
-        answers[better], best[better] = forms[nearest[better]], scores[each, nearest][better]
-    return answers
+    missing = _missing(asked, row_of)
+    return dataclasses.replace(result(slice(None)), sections=sections, missing=missing)
 
 
 def similarity(
-    words: Sequence[str], unit: Callable[[Integers], Floats], path: FilePath
+    words: Sequence[str], unit: _Unit, path: FilePath, columns: Columns | None
 ) -> SimilarityResult:
-    """`unit` gives rows at unit length."""
-    pairs = read_rated_pairs(path)
+    """Correlates each pair's cosine with its rating."""
+    pairs = read_rated_pairs(path, columns)
     row_of, _ = _caseless_rows(words)
     known = [pair for pair in pairs if pair.first in row_of and pair.second in row_of]
     if len(known) < 2:
@@ -119,7 +122,9 @@ def similarity(
     cosines = np.einsum("ij,ij->i", unit(first), unit(second), dtype=np.float64)
     ratings = np.array([pair.rating for pair in known])
     spearman = _correlation(_ranks(cosines), _ranks(ratings))
-    return SimilarityResult(spearman, _correlation(cosines, ratings), len(known), len(pairs))
+    missing = _missing((word for pair in pairs for word in (pair.first, pair.second)), row_of)
+    pearson = _correlation(cosines, ratings)
+    return SimilarityResult(spearman, pearson, len(known), len(pairs), missing)
 
 
 def _ranks(values: Doubles) -> Doubles:

@@ -4,30 +4,39 @@ The first line gives the number of words and of dimensions; GloVe leaves it out.
 followed by a space and its numbers: in decimal, or as little-endian float32 in the binary format.
 """
 
+import functools
 import itertools
 import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from nextword import files, storage
-from nextword._core import vectors as core
+from nextword._core import word_vectors as core
 from nextword.arrays import Floats
 from nextword.files import FilePath
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*(?:\n|\Z)")
 _NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_SEPARATOR = re.compile(r"[ \t\r\n]")
+_SEPARATOR = re.compile(r"[ \t\r\n\0]")
+_NUMBERED = re.compile(r"[ \t][0-9]+$")
+_OUT_OF_STEP = re.compile(rb"[\0\n]")
+_USUAL_FLOAT = re.compile(rb"...[\x3a-\x40\xba-\xc0]", re.DOTALL)  # its size is from 0.0005 to 8
+_OTHER_KINDS = {
+    b"PK\x03\x04": "a zip archive; unpack it, and give one of its files",
+    b"\xba\x16\x4f\x2f": "a fastText model; give the .vec file that fastText wrote beside it",
+    b"\x80[\x02-\x05]": "a Python pickle, as gensim's save writes; use its save_word2vec_format",
+}
 _SAMPLE_BYTES = 1 << 12
 _LONGEST_WORD = 1 << 16
 _VALUES_PER_WRITE = 1 << 20
 
 _Batch = tuple[list[str], Floats]
+_warn = functools.partial(warnings.warn, stacklevel=3)
 
 
 def read(path: FilePath, binary: bool | None, limit: int | None, encoding: str) -> _Batch:
@@ -35,31 +44,51 @@ def read(path: FilePath, binary: bool | None, limit: int | None, encoding: str) 
     name = files.display_name(path)
     if storage.is_model_file(path):
         raise ValueError(f"{name} is a nextword model; open it with nextword.load")
-    reader = _read_binary if (_is_binary(path) if binary is None else binary) else _read_text
+    sample = _sample(path)
+    if binary is None and sample is None:
+        raise ValueError(f"{name} can be read only once, so say whether it is binary")
+    reader = (
+        _read_binary if (_is_binary(sample or b"") if binary is None else binary) else _read_text
+    )
     batches = list(reader(path, limit or sys.maxsize, encoding))
     words = [word for batch, _ in batches for word in batch]
     if not words:
         raise ValueError(f"{name} holds no vectors")
-    matrix = np.concatenate([vectors for _, vectors in batches])
+    matrix = _gather(batches, len(words))
     if len(set(words)) == len(words):
         return words, matrix
     first_rows: dict[str, int] = {}
     repeats = [word for row, word in enumerate(words) if first_rows.setdefault(word, row) != row]
-    warnings.warn(
+    _warn(
         f"{name} repeats words ({len(repeats)} in all, first {repeats[0]!r}); "
-        "each keeps its first vector",
-        stacklevel=3,
+        "each keeps its first vector"
     )
     return list(first_rows), matrix[list(first_rows.values())]
 
 
-def _is_binary(path: FilePath) -> bool:
+def _gather(batches: list[_Batch], rows: int) -> Floats:
+    """Frees each batch once it is copied, so that the vectors are never in memory twice."""
+    matrix = np.empty((rows, batches[-1][1].shape[1]), np.float32)
+    while batches:
+        _, vectors = batches.pop()
+        matrix[rows - len(vectors) : rows] = vectors
+        rows -= len(vectors)
+    return matrix
+
+
+def _sample(path: FilePath) -> bytes | None:
+    """The start of a file that can be read twice. Files of other kinds are refused by name."""
     if path == files.STANDARD_STREAM or Path(path).is_fifo():
-        raise ValueError(
-            f"{files.display_name(path)} can be read only once, so say whether it is binary"
-        )
+        return None
     with files.open_input(path) as stream:
         sample = stream.read(_SAMPLE_BYTES)
+    for start, kind in _OTHER_KINDS.items():
+        if re.match(start, sample):
+            raise ValueError(f"{files.display_name(path)} is {kind}")
+    return sample
+
+
+def _is_binary(sample: bytes) -> bool:
     if not (header := _HEADER.match(sample)):
         return False
     body = sample[header.end() :]
@@ -92,24 +121,31 @@ def _read_text(path: FilePath, limit: int, encoding: str) -> Iterator[_Batch]:
     fields = body.partition(b"\n")[0].split()
     numbers = len(list(itertools.takewhile(_NUMBER.fullmatch, reversed(fields[1:]))))
     dim = int(header[2]) if header else numbers
-    if fields and (numbers == 0 or numbers != dim):
+    if fields and not 0 < dim <= numbers:
         expected = f"{dim} numbers" if header else "its numbers, nor the two sizes of a header"
         shown = b" ".join(fields).decode()[:40]
         raise ValueError(f"{name}, line {line} ({shown!r}) is not a word and {expected}")
 
-    found = 0
+    found, last, doubtful = 0, body, []
     for block in itertools.chain([body], blocks):
         try:
             words, vectors = core.parse_lines(block, max(dim, 1), limit - found, line)
         except ValueError as error:
             raise ValueError(f"{name}, {error}") from None
         yield words, vectors
-        found += len(words)
+        doubtful += [word for word in words if word[-1] <= "9" and _NUMBERED.search(word)]
+        found, last = found + len(words), block
         line += files.count_lines(block)
         if found == limit:
             break
     if header:
         _check_count(name, found, int(header[1]), limit)
+    if len(doubtful) > found / 2:
+        raise ValueError(f"{name} has more than {dim} numbers after most of its words")
+    if doubtful:
+        _warn(f"{name} has the word {doubtful[0]!r}, unless its line has a number too many")
+    if 0 < found < limit and not last[-1:].isspace():
+        _warn(f"{name} does not end with a line break, so it may be cut within its last number")
 
 
 def _read_binary(path: FilePath, limit: int, encoding: str) -> Iterator[_Batch]:
@@ -119,37 +155,47 @@ def _read_binary(path: FilePath, limit: int, encoding: str) -> Iterator[_Batch]:
         if not header or int(header[2]) == 0:
             raise ValueError(f"{name} does not start with the numbers of words and of dimensions")
         promised, dim = int(header[1]), int(header[2])
-        records = _binary_records(stream, 4 * dim, name)
-        found = 0
-        while batch := list(itertools.islice(records, min(limit - found, 1 << 14))):
-            try:
-                words = [word.decode(encoding) for word, _ in batch]
-            except UnicodeDecodeError as error:
-                raise ValueError(
-                    f"{name} has a word that is not {encoding}: {error.object[:40]!r}; the file "
-                    'is damaged, or needs its encoding (such as encoding="latin-1")'
-                ) from None
-            values = b"".join(vector for _, vector in batch)
-            yield words, np.frombuffer(values, "<f4").reshape(-1, dim)
-            found += len(batch)
-        _check_count(name, found, promised, limit)
-
-
-def _binary_records(stream: BinaryIO, size: int, name: str) -> Iterator[tuple[bytes, bytes]]:
-    """Each whole word and vector. Some writers put a line feed between them, and some do not."""
-    data, at = b"", 0
-    while block := stream.read(files.BLOCK_BYTES):
-        data, at = data[at:] + block, 0
-        while (space := data.find(b" ", at)) >= 0 and (end := space + 1 + size) <= len(data):
-            yield data[at:space].lstrip(b"\n"), data[space + 1 : end]
-            at = end
-        if space < 0 and len(data) - at > _LONGEST_WORD:
-            break
-    if data[at:].strip():
+        found, rest = 0, b""
+        while found < limit and len(rest) < _LONGEST_WORD + 4 * dim:
+            if not (block := stream.read(max(files.BLOCK_BYTES, len(rest)))):
+                break
+            block = rest + block
+            spellings, vectors, taken = core.parse_records(block, dim, limit - found)
+            yield _decoded(spellings, vectors, encoding, name), vectors
+            found, rest = found + len(vectors), block[taken:]
+    if found < limit and rest.strip():
         raise ValueError(f"{name} ends within a vector, so it is cut short or not word2vec binary")
+    _check_count(name, found, promised, limit)
 
 
-def write(path: FilePath, words: Sequence[str], matrix: Floats, binary: bool) -> None:
+def _decoded(spellings: list[bytes], vectors: Floats, encoding: str, name: str) -> list[str]:
+    """A binary file's words. A space in one puts part of its vector before the next word."""
+    astray = "the file is damaged, or the word before holds a space, which this format cannot"
+    joined = b" ".join(spellings)
+    if (odd := _OUT_OF_STEP.search(joined)) or (odd := _hidden_space(spellings, vectors)):
+        raise ValueError(f"{name} has a word that holds the bytes {odd[0]!r}; {astray}")
+    try:
+        return [spelling.decode(encoding) for spelling in spellings]
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"{name} has a word that is not {encoding}: {error.object[:40]!r}; give its encoding "
+            f'(such as encoding="latin-1"), or else {astray}'
+        ) from None
+
+
+def _hidden_space(spellings: list[bytes], vectors: Floats) -> re.Match[bytes] | None:
+    """The stray float before a word, where the end of the word before it passed for a float.
+
+    Such a float has a space as its highest byte, and so is near 1e-19.
+    """
+    highest_bytes = vectors.view(np.uint8)[:-1, 3:64:4]
+    rows = np.flatnonzero((highest_bytes == ord(" ")).any(axis=1))
+    return next(filter(None, (_USUAL_FLOAT.match(spellings[row + 1]) for row in rows)), None)
+
+
+def write(
+    path: FilePath, words: Sequence[str], matrix: Floats, binary: bool = False, header: bool = True
+) -> None:
     """Writes a file that gensim and the original tools can read."""
     for word in words:
         if not word or _SEPARATOR.search(word):
@@ -160,7 +206,8 @@ def write(path: FilePath, words: Sequence[str], matrix: Floats, binary: bool) ->
     dim = matrix.shape[1]
     step = max(_VALUES_PER_WRITE // dim, 1)
     with files.open_output(path) as stream:
-        stream.write(f"{len(words)} {dim}\n".encode())
+        if header:
+            stream.write(f"{len(words)} {dim}\n".encode())
         for start in range(0, len(words), step):
             batch, vectors = words[start : start + step], matrix[start : start + step]
             if binary:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nextword.arrays import Floats
 from nextword.estimator import check_value
@@ -17,6 +17,15 @@ from nextword.storage import State
 from nextword.text.tokenizer import Token, Tokenizer, spelling
 from nextword.vectors import evaluation, formats
 from nextword.vectors.evaluation import AnalogyResult, SimilarityResult
+from nextword.vectors.ratings import Columns
+from nextword.vectors.search import (
+    NO_ROW,
+    Candidates,
+    Method,
+    Neighbours,
+    check_method,
+    directions,
+)
 
 Query = Token | Floats | Iterable[Token | Floats]
 """A word, a vector, or several of either."""
@@ -105,9 +114,37 @@ class WordVectors(Model):
         unit: Floats = self._matrix[rows] * self._inverse_lengths[rows, np.newaxis]
         return unit
 
+    def _term(self, term: Token | Floats) -> tuple[Floats, int]:
+        """A word at unit length, and its row; or a vector as it is, and `NO_ROW`."""
+        if isinstance(term, np.ndarray):
+            if term.shape != (self.dim,):
+                raise ValueError(f"a vector here has shape {(self.dim,)}, not {term.shape}")
+            return term, NO_ROW
+        if (row := self._find(term)) is not None:
+            return self._unit(row), row
+        vector = self[term]  # raises, unless a subclass can make vectors for unseen words
+        return vector / (np.linalg.norm(vector) or 1), NO_ROW
+
+    def _terms(self, query: Query) -> tuple[Floats, list[int]]:
+        """`_term` for each word or vector of a query."""
+        is_vector = isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind == "f"
+        is_one = is_vector or isinstance(query, str | bytes) or not isinstance(query, Iterable)
+        given: Any = [query] if is_one else query
+        terms = [self._term(term) for term in given]
+        vectors = np.array([vector for vector, _ in terms], np.float32).reshape(-1, self.dim)
+        return vectors, [row for _, row in terms]
+
+    def _first(self, restrict_vocab: int | None) -> slice:
+        check_value("restrict_vocab", restrict_vocab, int | None, {"at least": 1})
+        return slice(restrict_vocab)
+
+    def _candidates(self, restrict_vocab: int | None) -> Candidates:
+        rows = self._first(restrict_vocab)
+        return Candidates(self._matrix[rows], self._inverse_lengths[rows])
+
     def similarity(self, first: Token, second: Token) -> float:
         """The cosine of the angle between two words' vectors."""
-        return float(self._unit(self.index(first)) @ self._unit(self.index(second)))
+        return float(self._term(spelling(first))[0] @ self._term(spelling(second))[0])
 
     def most_similar(
         self,
@@ -116,67 +153,90 @@ class WordVectors(Model):
         k: int = 10,
         *,
         restrict_vocab: int | None = None,
+        method: Method = "3cosadd",
     ) -> list[tuple[str, float]]:
         """The `k` words nearest to the sum of `positive` less that of `negative`, with cosines.
 
         Words count at unit length, and are left out of the answer; vectors count as they are.
-        `restrict_vocab` searches only that many of the first words.
+
+        Args:
+            restrict_vocab: Search only this many of the first words.
+            method: "3cosmul" ranks by the product of the cosines with `positive` over that with
+                `negative`, each moved into [0, 1], so that no one term decides.
         """
-        check_value("k", k, int, {"at least": 1})
-        candidates = self._first(restrict_vocab)
-        added, added_rows = self._sum(positive)
-        subtracted, subtracted_rows = self._sum(negative)
-        length = np.linalg.norm(added - subtracted)
-        if not 0 < length < np.inf:
-            raise ValueError("the query has no direction: give words that do not cancel out")
-        cosines = self._matrix[candidates] @ ((added - subtracted) / length)
-        cosines *= self._inverse_lengths[candidates]
+        check_method(method)
+        (added, added_rows), (taken, taken_rows) = self._terms(positive), self._terms(negative)
+        if method == "3cosmul" and len(added) + len(taken):
+            terms, positives = directions(np.concatenate([added, taken])), len(added)
+        else:
+            terms, positives = directions([added.sum(axis=0) - taken.sum(axis=0)]), 1
+        members, asked = [range(len(terms))], [added_rows + taken_rows]
+        rows, scores = self._candidates(restrict_vocab).nearest(
+            terms, members, asked, k, positives=positives, method=method
+        )
+        ranking = zip(rows[0].tolist(), scores[0].tolist(), strict=True)
+        return [(self._words[row], score) for row, score in ranking if row != NO_ROW]
 
-        asked = {*added_rows, *subtracted_rows}
-        count = min(k + len(asked), len(cosines))
-        best = np.argpartition(cosines, -count)[-count:]
-        ranked = best[np.lexsort((best, -cosines[best]))].tolist()
-        return [(self._words[row], float(cosines[row])) for row in ranked if row not in asked][:k]
+    def neighbours(
+        self,
+        queries: Query,
+        k: int = 10,
+        *,
+        restrict_vocab: int | None = None,
+        threads: int | None = None,
+    ) -> Neighbours:
+        """`most_similar` for each of many words, or each row of a matrix, in one pass.
 
-    def _sum(self, query: Query) -> tuple[Floats, list[int]]:
-        """The sum of a query's terms, and the rows of those that are words."""
-        is_vector = isinstance(query, np.ndarray) and query.ndim == 1 and query.dtype.kind == "f"
-        is_one = is_vector or isinstance(query, str | bytes) or not isinstance(query, Iterable)
-        terms: Any = [query] if is_one else query
-        total, rows = np.zeros(self.dim, np.float32), []
-        for term in terms:
-            if not isinstance(term, np.ndarray):
-                rows.append(self.index(term))
-                total += self._unit(rows[-1])
-            elif term.shape == total.shape:
-                total += term
-            else:
-                raise ValueError(f"a vector here has shape {total.shape}, not {term.shape}")
-        return total, rows
+        The arrays have `k` columns, or as many as every query has answers for.
+        """
+        vectors, asked = self._terms(queries)
+        each = np.arange(len(asked))[:, np.newaxis]
+        rows, cosines = self._candidates(restrict_vocab).nearest(
+            directions(vectors), each, np.reshape(asked, each.shape), k, threads=threads
+        )
+        filled = slice(np.count_nonzero((rows != NO_ROW).all(axis=0)))
+        return Neighbours(self._word_array[rows[:, filled]], rows[:, filled], cosines[:, filled])
 
-    def _first(self, restrict_vocab: int | None) -> slice:
-        check_value("restrict_vocab", restrict_vocab, int | None, {"at least": 1})
-        return slice(restrict_vocab)
+    @functools.cached_property
+    def _word_array(self) -> NDArray[np.object_]:
+        return np.array(self._words, object)
+
+    def odd_one_out(self, words: Iterable[Token]) -> str:
+        """Of three words or more, the one that is farthest from their mean direction."""
+        if isinstance(words, str):
+            raise TypeError("odd_one_out takes a list of words, not one string")
+        spellings = list(map(spelling, words))
+        if len(spellings) < 3:
+            raise ValueError(f"an odd one out needs three words or more, not {len(spellings)}")
+        unit, _ = self._terms(spellings)
+        return spellings[int((unit @ unit.sum(axis=0)).argmin())]
 
     def evaluate_analogies(
-        self, path: FilePath, restrict_vocab: int | None = None
+        self, path: FilePath, restrict_vocab: int | None = None, *, method: Method = "3cosadd"
     ) -> AnalogyResult:
         """Answers "a is to b as c is to ?" for each line `a b c d`; `: name` starts a section.
 
         Case is ignored. Only the first `restrict_vocab` words take part, and a question that
-        needs any other is left out of the accuracy.
+        needs any other is left out of the accuracy. `method` is as for `most_similar`.
         """
-        rows = self._first(restrict_vocab)
-        return evaluation.analogies(self._words[rows], self._unit(rows), path)
+        check_method(method)
+        candidates = self._candidates(restrict_vocab)
+        words = self._words[: len(candidates)]
+        return evaluation.analogies(words, self._unit, candidates, path, method)
 
     def evaluate_similarity(
-        self, path: FilePath, restrict_vocab: int | None = None
+        self, path: FilePath, restrict_vocab: int | None = None, *, columns: Columns | None = None
     ) -> SimilarityResult:
-        """Correlates cosines with the ratings in lines of two words and a number.
+        """Correlates cosines with the ratings in a table of two words and a number.
 
         Case is ignored, and a pair with a word that has no vector is left out.
+
+        Args:
+            columns: Those of the two words and of the rating, as names in the header or as places
+                from 0. Three columns in that order need none, nor do the usual names.
         """
-        return evaluation.similarity(self._words[self._first(restrict_vocab)], self._unit, path)
+        words = self._words[self._first(restrict_vocab)]
+        return evaluation.similarity(words, self._unit, path, columns)
 
     @classmethod
     def from_word2vec(
@@ -197,8 +257,15 @@ class WordVectors(Model):
         return cls(*formats.read(path, binary, limit, encoding))
 
     def to_word2vec(self, path: FilePath, *, binary: bool = False) -> None:
-        """Writes word2vec's text or binary format, compressed if the suffix says so."""
-        formats.write(path, self._words, self._matrix, binary)
+        """Writes word2vec's binary format, or its text, which is fastText's `.vec` too.
+
+        The file is compressed if its suffix says so.
+        """
+        formats.write(path, self._words, self._matrix, binary=binary)
+
+    def to_glove(self, path: FilePath) -> None:
+        """Writes GloVe's format: word2vec's text without its first line."""
+        formats.write(path, self._words, self._matrix, header=False)
 
     def info(self) -> dict[str, Any]:
         return {"kind": self.kind, "words": len(self), "dim": self.dim}
