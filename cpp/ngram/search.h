@@ -72,12 +72,14 @@ struct Search {
     aim(place - passed, gap);
   }
 
-  // Looks until it is settled. Returns the node, or -1.
-  Index finish(const Level& level) {
+  // Looks until it is settled, and calls on_move() for each new window. Returns the node, or -1.
+  template <typename OnMove = decltype([] {})>
+  Index finish(const Level& level, const OnMove& on_move = {}) {
     while (true) {
       const Sighting seen = look(&level.symbols[window()], width(), symbol, level.code_bits);
       if (!goes_on(seen)) return found(seen) ? window() + seen.below : -1;
       narrow(seen);
+      on_move();
     }
   }
 

@@ -4,10 +4,36 @@
 
 namespace nextword::ngram {
 
+namespace {
+
+// Asks for a search's window, and for the values that go with it.
+void prefetch_candidates(const Level& level, const Search& search) {
+  const Index first = search.window(), last = first + search.width();
+  prefetch_window(&level.symbols[first], search.width());
+  if (!level.quantised())
+    prefetch(level.log_probs.data() + first), prefetch(level.log_probs.data() + last);
+  if (!level.has_children()) return;
+  for (const Index node : {first, (first + last) / 2, last}) prefetch(level.context(node));
+}
+
+}  // namespace
+
 State start_state(const Trie& trie) {
   State state;
   advance(trie, state, kBoundary, state);
   return state;
+}
+
+void prefetch_bigrams(const Trie& trie, std::span<const WordId> ids) {
+  if (trie.order() == 1) return;
+  const Level &unigrams = trie.level(1), &bigrams = trie.level(2);
+  Symbol previous = trie.alphabet().boundary();
+  for (const WordId word : ids) {
+    const Symbol symbol = trie.alphabet().symbol(word);
+    prefetch(&unigrams.log_prob(symbol));
+    prefetch_candidates(bigrams, Search(bigrams, unigrams.children(previous), symbol));
+    previous = symbol;
+  }
 }
 
 Scored advance(const Trie& trie, const State& before, WordId word, State& after) {
@@ -18,18 +44,17 @@ Scored advance(const Trie& trie, const State& before, WordId word, State& after)
   if (trie.order() > 1) prefetch(trie.level(1).context(symbol));
   for (int i = 0; i < before.length; ++i) {
     const Level& level = trie.level(i + 2);
-    const Search& search = searches[i] = Search(level, before.suffixes[i].family(), symbol);
-    prefetch_window(&level.symbols[search.window()], search.width());
-    const Index likely = search.window() + search.width() / 2;
-    if (!level.quantised()) prefetch(level.log_probs.data() + likely);
-    if (level.has_children()) prefetch(level.context(likely));
+    searches[i] = Search(level, before.suffixes[i].family(), symbol);
+    prefetch_candidates(level, searches[i]);
   }
 
   Index nodes[kMaxOrder];
   nodes[0] = symbol;
   int matched = 1;
   for (; matched <= before.length; ++matched) {
-    nodes[matched] = searches[matched - 1].finish(trie.level(matched + 1));
+    const Level& level = trie.level(matched + 1);
+    Search& search = searches[matched - 1];
+    nodes[matched] = search.finish(level, [&] { prefetch_candidates(level, search); });
     if (nodes[matched] < 0) break;
   }
   float backoff = 0;

@@ -32,4 +32,7 @@ State start_state(const Trie& trie);
 // Scores a word and sets `after`, which may be `before`. After the boundary, a sentence starts.
 Scored advance(const Trie& trie, const State& before, WordId word, State& after);
 
+// Asks for the bigrams that advance() will seek in `ids` after `<s>`, so that the waits overlap.
+void prefetch_bigrams(const Trie& trie, std::span<const WordId> ids);
+
 }  // namespace nextword::ngram

@@ -64,6 +64,7 @@ double WordScorer::total(std::string_view sentence, bool starts, bool ends) {
   const bool is_plain = encode(sentence, ends);
   std::size_t alone = starts ? 0 : trie_.order() - 1;
   if (!is_plain || ids_.size() < alone + kFewestTogether) alone = ids_.size();
+  if (is_plain) prefetch_bigrams(trie_, std::span(ids_).first(alone));
   double sum = 0;
   walk(std::span(ids_).first(alone), starts, [&](WordScore word) { sum += word.log10_prob; });
   if (alone == ids_.size()) return sum;
