@@ -30,6 +30,7 @@ def load(
         threads: The model's setting, which no file holds. It applies to reading ARPA too.
         progress: Likewise.
     """
+    Estimator(threads=threads, progress=progress)  # checks them
     if storage.is_compressed_model_file(path):
         raise ValueError(f"{os.fspath(path)} is a compressed model file; decompress it first")
     is_saved = storage.is_model_file(path)

@@ -168,6 +168,12 @@ REFUSALS = [
     ("iARPA\n" + SMALL, "line 1: this is IRSTLM's own format"),
     (SMALL.encode("utf-16"), "this file is in UTF-16"),
     (b"mmap lm http://kheafield.com/code format version 5\n\0\0", "this is a KenLM binary"),
+    (SMALL.replace("\n", "\r"), "its lines end with CR alone"),
+    ("2 2\nthe 1 0\ncat 0 1\n", "WordVectors.from_word2vec"),
+    (b"1 1\nthe \0\0\x80?\n", "word2vec's or GloVe's format"),
+    ("the 0.418 -2.4e-05 0.1\n", "looks like word vectors"),
+    ("2 2\n" + SMALL[:-7], "the file ends here"),
+    ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("the cat sat\n" * 100_000 + SMALL, "no model file, nor an ARPA file"),
     ("", "no model file, nor an ARPA file"),
 ]
@@ -177,6 +183,11 @@ REFUSALS = [
 def test_refusals_name_the_file_and_the_cause(text, message, load):
     with pytest.raises(ValueError, match=rf"model\.arpa.*{re.escape(message)}"):
         load(text, threads=2)
+
+
+def test_settings_are_checked_before_reading(load):
+    with pytest.raises(ValueError, match=r"^threads must be at least 1"):
+        load(SMALL, threads=-1)
 
 
 def test_no_part_of_a_file_is_taken_for_the_whole(load):

@@ -1,7 +1,7 @@
 """ARPA files, the text form in which toolkits exchange back-off models. See docs/arpa.md."""
 
-import codecs
 import io
+import re
 from typing import NamedTuple, cast
 
 from nextword import files
@@ -12,14 +12,22 @@ from nextword.progress import Bar
 from nextword.text import Tokenizer, Vocabulary
 
 _SUFFIXES = (".arpa", ".lm", ".gz", ".bz2", ".xz", ".zst")
+_START_BYTES = 256
+
+# How some files start that are mistaken for ARPA, and what to do with each.
 _OTHER_FORMATS = {
-    (b"mmap lm http://kheafield.com/code",): (
+    rb"mmap lm http://kheafield\.com/code": (
         "this is a KenLM binary, which only KenLM can read; use the ARPA file that build_binary "
         "made it from (`nextword convert` makes that load at once), or train on the text again"
     ),
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): (
-        "this file is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`"
+    rb"\xff\xfe|\xfe\xff": "this file is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`",
+    rb"\s*\\data\\\r[^\n]+\Z": "its lines end with CR alone; convert it with `tr '\\r' '\\n'`",
+    rb"(\xef\xbb\xbf)?(\d+ \d+ *\r?\n|\S+( -?\d+\.\d+(e[-+]\d+)?){2})": (
+        "this looks like word vectors, in word2vec's or GloVe's format; open them with "
+        "nextword.WordVectors.from_word2vec, or give them to `nextword similar`"
     ),
+    rb"version https://git-lfs": "this is only a Git LFS pointer; get the file with `git lfs pull`",
+    rb'(?s).{5}\0\0\0\{"': "a model file cannot be read from a pipe; give its name",
 }
 
 
@@ -42,28 +50,27 @@ def read(path: FilePath, threads: int | None, progress: bool | None) -> Contents
         files.open_input(path) as stream,
         Bar("reading", files.plain_size(path), progress, "B") as bar,
     ):
-        is_first = True
+        start = b""
 
         def readinto(room: memoryview) -> int:
-            nonlocal is_first
+            nonlocal start
             size = cast(io.BufferedIOBase, stream).readinto(room)
-            if is_first:
-                _refuse_other_formats(bytes(room[: min(size, 64)]))
-            is_first = False
+            start += room[: min(size, _START_BYTES - len(start))]
             return size
 
         try:
             table, trie, start_log_prob = core.read(readinto, threads or 0, bar.update)
         except ValueError as error:
-            joint = "," if str(error).startswith("line ") else ":"
-            raise ValueError(f"{files.display_name(path)}{joint} {error}") from None
+            raise ValueError(_explain(files.display_name(path), str(error), start)) from None
     return Contents(Vocabulary._wrap(table), trie, start_log_prob)
 
 
-def _refuse_other_formats(start: bytes) -> None:
-    for signatures, problem in _OTHER_FORMATS.items():
-        if start.startswith(signatures):
-            raise ValueError(problem)
+def _explain(name: str, problem: str, start: bytes) -> str:
+    """Any text may precede the header, so a file's start tells only once reading has failed."""
+    if problem.startswith("line "):
+        return f"{name}, {problem}"
+    found = (advice for pattern, advice in _OTHER_FORMATS.items() if re.match(pattern, start))
+    return f"{name}: {next(found, problem)}"
 
 
 def tokenizer_for(vocabulary: Vocabulary, path: FilePath) -> Tokenizer:
