@@ -80,7 +80,9 @@ double line_log_prob(const OwnedTrie& trie, const text::Vocabulary& vocabulary, 
 void bind_trie(py::module_& module) {
   py::class_<BoundState>(module, "State", "Equal states give every continuation the same score.")
       .def("__hash__",
-           [](const BoundState& self) { return self.state.node * 32 + self.state.length; })
+           [](const BoundState& self) {
+             return self.state.node * ngram::kMaxOrder + self.state.length;
+           })
       .def("__eq__",
            [](const BoundState& self, const py::object& other) {
              if (!py::isinstance<BoundState>(other)) return false;

@@ -33,6 +33,12 @@ def test_convert_reads_a_compressed_pipe(start):
     assert (err, arpa.parse(out.decode()).keys()) == (b"", arpa.parse(text).keys())
 
 
+def test_a_model_file_in_a_pipe_is_recognised(start):
+    nw.NgramLM(order=1).fit("train.txt").save("model.nw")
+    _, err = start("convert - -o -").communicate(Path("model.nw").read_bytes())
+    assert b"a model file cannot be read from a pipe" in err
+
+
 def test_lmplz_uses_the_standard_streams(start):
     line = "lmplz -o3 -S 80% -T /tmp --discount_fallback --verbose_header --vocab_estimate 9"
     out, err = start(line).communicate(Path("train.txt").read_bytes())
@@ -76,6 +82,9 @@ def test_lmplz_says_when_it_falls_back(run):
     [
         ("convert lm.nw -o lm.arpa", "n-gram"),
         ("convert train.txt -o model.nw", "train.txt: this is no model file, nor an ARPA file"),
+        ("convert lm.nw --lowercase -o lm.arpa", "cannot hold --tokenizer or --lowercase"),
+        ("lmplz -o 3 --text absent.txt --discount_fallback 0", "3 numbers above 0"),
+        ("lmplz -o 3 --text train.txt --vocab_pad=9", "--vocab_pad is not supported"),
         ("lmplz -o 3 --text train.txt --arpa train.txt", "also an input"),
         ("lmplz -o 3 --text train.txt --prune 0 -1", "counts of 0 or more"),
         ("lmplz -o 3 --text train.txt --prune 0 x", "--prune"),

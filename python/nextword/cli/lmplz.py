@@ -16,6 +16,7 @@ from nextword.text import BOUNDARY, UNKNOWN, Corpus
 _LISTS = ("--prune", "--discount_fallback", "--interpolate_unigrams")
 _VALUE = re.compile(r"[^-]|-[\d.]")
 _TUNING = ("--minimum_block", "--sort_block", "--block_count", "--vocab_estimate")
+_REFUSED = ("--vocab_pad", "--intermediate", "--collapse_values")
 
 
 class _Command(click.Command):
@@ -24,6 +25,8 @@ class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         joined: list[str] = []
         for argument in args:
+            if (name := argument.partition("=")[0]) in _REFUSED:
+                raise click.UsageError(f"lmplz's {name} is not supported here; drop it")
             if joined and joined[-1].partition("=")[0] in _LISTS and _VALUE.match(argument):
                 joined[-1] += f" {argument}"
             else:
@@ -69,10 +72,10 @@ def lmplz(
     """Write a Kneser-Ney model as ARPA, given the options of KenLM's lmplz."""
     if interpolate_unigrams.strip().lower() not in ("", "1", "true", "yes", "on"):
         raise click.UsageError("unigrams are always interpolated; drop --interpolate_unigrams")
-    model = NgramLM(**settings)
     if discount_fallback:
         missing = 3 - len(discount_fallback)
-        model.set_params(discount_fallback=discount_fallback + discount_fallback[-1:] * missing)
+        settings["discount_fallback"] = discount_fallback + discount_fallback[-1:] * missing
+    model = NgramLM(**settings)
     options.check_inputs([text, limit_vocab_file or None])
     options.check_arpa_output(arpa, [text, limit_vocab_file or None])
     limit = None
@@ -90,10 +93,8 @@ def lmplz(
     )
     model._fit(_without_symbols(corpus) if skip_symbols else corpus, limit)
     if (orders := model.info()["fallback_orders"]) and discount_fallback is None:
-        listed = ", ".join(map(str, orders))
-        warnings.warn(
-            f"the text gives no discounts for order {listed}; using 0.5 1 1.5", stacklevel=1
-        )
+        listed, used = ", ".join(map(str, orders)), " ".join(map(str, model.discount_fallback))
+        warnings.warn(f"the text gives no discounts for order {listed}; using {used}", stacklevel=1)
     model.to_arpa(arpa)
 
 

@@ -128,6 +128,7 @@ def test_a_state_belongs_to_its_model(model):
         ({"prune": [0, 0.5]}, "must hold counts"),
         ({"order": 2, "prune": [0, 0, 1]}, "order is only 2"),
         ({"discount_fallback": [0.5]}, "3 numbers"),
+        ({"discount_fallback": "abc"}, "3 numbers"),
         ({"discount_fallback": [1.5, 1, 1]}, "at most 1"),
     ],
 )

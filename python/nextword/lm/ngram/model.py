@@ -57,14 +57,19 @@ class NgramLM(TrainableLM):
     )
 
     def __post_init__(self) -> None:
-        training.thresholds(self.prune, self.order)
+        self._check_settings()
         self._trained: core.Trie | None = None
         self._facts: dict[str, Any] = {}  # how the trie was made, whatever the settings are now
         self._corpus: Corpus | None = None
 
+    def _check_settings(self) -> None:
+        """Before any text is read."""
+        training.thresholds(self.prune, self.order)
+        training.check_fallback(self.discount_fallback)
+
     def fit(self, text: Text) -> Self:
         """Trains on a text, starting afresh."""
-        training.thresholds(self.prune, self.order)
+        self._check_settings()
         return self._fit(as_corpus(text, None, self.threads, self.progress))
 
     def partial_fit(self, text: Text) -> Self:
@@ -76,14 +81,13 @@ class NgramLM(TrainableLM):
                 "this model has probabilities but no counts, as any loaded, pruned, merged or "
                 "quantised one has; fit on all the text, or train a second model and merge the two"
             )
+        self._check_settings()
         more = as_corpus(text, self._settings, self.threads, self.progress)
         return self._fit(training.joined(self._corpus, more, self.threads))
 
     def _fit(self, source: Corpus, limit: Collection[str] | None = None) -> Self:
         """`limit` names the only words to keep; the others' n-grams are counted, then pruned."""
         prune = training.thresholds(self.prune, self.order)
-        if len(self.discount_fallback) != 3:
-            raise ValueError(f"discount_fallback must be 3 numbers, not {self.discount_fallback!r}")
         corpus, vocabulary = training.kept_words_first(
             self._training_corpus(source), prune[0], limit, self.threads
         )

@@ -22,6 +22,18 @@ def thresholds(prune: Sequence[int] | None, order: int) -> list[int]:
     return counts + counts[-1:] * (order - len(counts))
 
 
+def check_fallback(discounts: Sequence[float]) -> None:
+    """Each discount must take something from its count, and no more than there is."""
+    if len(discounts) != 3 or not all(
+        isinstance(discount, numbers.Real) and 0 < float(discount) <= count
+        for count, discount in enumerate(discounts, 1)
+    ):
+        raise ValueError(
+            "discount_fallback must be 3 numbers above 0, and at most 1, 2 and 3 in turn, "
+            f"not {discounts!r}"
+        )
+
+
 def kept_words_first(
     corpus: Corpus, threshold: int, limit: Collection[str] | None, threads: int | None
 ) -> tuple[Corpus, Vocabulary]:
