@@ -1,6 +1,7 @@
 #include "vectors/phrase_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/errors.h"
@@ -10,7 +11,7 @@
 namespace nextword::vectors {
 namespace {
 
-constexpr Index kBlockTokens = 1 << 16;
+constexpr Index kBlockTokens = 1 << 16, kBitsPerPhrase = 32;
 
 }  // namespace
 
@@ -19,11 +20,14 @@ PhraseTable::PhraseTable(std::span<const WordId> ids, std::span<const Index> off
   text::check_ids(ids, words);
   text::check_offsets(offsets, std::ssize(ids));
   roles_.resize(words);
+  openings_.resize(std::bit_ceil(offsets.size() * kBitsPerPhrase));
+  shift_ = 64 - std::countr_zero(openings_.size());
   phrases_.reserve(std::ssize(offsets));
   for (Index i = 0; i + 1 < std::ssize(offsets); ++i) {
     const auto phrase = ids.subspan(offsets[i], offsets[i + 1] - offsets[i]);
     require(phrase.size() >= 2 && phrases_.insert(as_bytes(phrase)) == i, "phrase ", i,
             " is repeated, or has fewer than two words");
+    openings_[opening(phrase[0], phrase[1])] = true;
     roles_[phrase.front()] |= kStarts;
     roles_[phrase.back()] |= kEnds;
     for (const WordId word : phrase.subspan(1, phrase.size() - 2)) roles_[word] |= kInside;
@@ -41,9 +45,10 @@ Index PhraseTable::join_block(std::span<const WordId> text, std::span<const Word
   Index length = 0;
   for (Index first = 0; first < size; ++first) {
     out[length++] = text[first];
-    // One branch rules out most places, since the commonest words are in few phrases.
-    const bool goes_on = first + 1 < size && (roles[text[first + 1]] & (kInside | kEnds));
-    if (!(goes_on & roles[text[first]] & kStarts)) continue;
+    if (first + 1 == size || !openings_[opening(known[text[first]], known[text[first + 1]])] ||
+        !(roles[text[first]] & kStarts)) {
+      continue;
+    }
     Index last = first + 1;
     while (last + 1 < size && roles[text[last]] == kInside) ++last;
     phrase.resize(last + 1 - first);

@@ -29,6 +29,11 @@ class PhraseTable {
  private:
   enum Role : std::uint8_t { kStarts = 1, kInside = 2, kEnds = 4 };
 
+  // The bit of `openings_` for two words in a row.
+  std::uint64_t opening(WordId first, WordId second) const {
+    return (static_cast<std::uint64_t>(first) << 32 | second) * 0x9e3779b97f4a7c15 >> shift_;
+  }
+
   // Writes the result to `out`, and returns its length.
   Index join_block(std::span<const WordId> text, std::span<const WordId> known,
                    std::span<const std::uint8_t> roles, std::span<const WordId> joined,
@@ -36,6 +41,11 @@ class PhraseTable {
 
   text::StringTable phrases_;
   std::vector<std::uint8_t> roles_;
+
+  // A filter of the phrases' first two words. It rules out nearly every other place in a text with
+  // one branch that is seldom taken, where a search of `phrases_` would mispredict.
+  std::vector<bool> openings_;
+  int shift_;
 };
 
 }  // namespace nextword::vectors
