@@ -108,6 +108,7 @@ def test_columns_by_name_or_place(royals, file):
         ("similarity", table("w1,w2,sim,sd", "{0},{1},{2},1").replace("9", ""), "line 2 "),
         ("similarity", PAIRS.replace("\t", ",").replace("king,q", '"king,q'), "line 3 "),
         ("similarity", "man\tking\tn/a\n" + PAIRS, "line 1 .* is not two words and a rating"),
+        ("similarity", "man\tking\tabout 9\n" + PAIRS, "line 1 .* is not two words and a rating"),
         ("similarity", "man\tking\t\n" + PAIRS, "line 1 .* is not two words and a rating"),
         ("similarity", "man king 1\n", "needs two pairs"),
     ],

@@ -20,7 +20,7 @@ _RATING = re.compile(
     r"(sim(ilarity|lex\d*)?|relatedness|score|rating|human|gold|mean|average|avg)+"
 )
 
-_FAILED_RATING = re.compile(r"([-+.,]?\d.*|#.*|nan?|n/a|-?inf(inity)?)?", re.IGNORECASE)
+_FAILED_RATING = re.compile(r"((.*\W)?\d.*|#.*|nan?|n/a|-?inf(inity)?)?", re.IGNORECASE)
 _SCWS_WIDTH, _SCWS_COLUMNS, _SCWS_CONTEXT = 18, (1, 3, 7), 5
 _ADVICE = "; if it has more columns, give columns=(word, word, rating) as names or places from 0"
 
