@@ -26,6 +26,7 @@ PAGES = [
     "text.md",
     "tutorial.md",
     "using-vectors.md",
+    "word-vectors.md",
 ]
 
 

@@ -4,29 +4,71 @@
 namespace nextword::bindings {
 namespace {
 
+using vectors::Subwords;
 using vectors::Trainer;
+using Words = std::vector<std::string>;
+
+void bind_subwords(py::module_& module) {
+  py::class_<Subwords>(module, "Subwords")
+      .def(py::init([](Index shortest, Index longest, const Words& words,
+                       const Array<Index>& counts, Index limit) {
+             return without_gil(
+                 [&] { return Subwords(shortest, longest, words, as_span(counts), limit); });
+           }),
+           "shortest"_a, "longest"_a, "words"_a, "counts"_a, "limit"_a)
+      .def_static(
+          "from_arrays",
+          [](Index shortest, Index longest, const py::bytes& spellings,
+             const Array<Index>& offsets) {
+            return Subwords(shortest, longest, spellings, as_span(offsets));
+          },
+          "shortest"_a, "longest"_a, "spellings"_a, "offsets"_a)
+      .def_property_readonly("shortest", &Subwords::shortest)
+      .def_property_readonly("longest", &Subwords::longest)
+      .def("__len__", [](const Subwords& self) { return self.table().size(); })
+      .def("spellings",
+           [](const Subwords& self) {
+             return py::bytes(self.table().bytes().data(), self.table().bytes().size());
+           })
+      .def("offsets",
+           [](const Subwords& self) { return view_array(self.table().offsets(), py::cast(&self)); })
+      .def(
+          "rows_in",
+          [](const Subwords& self, const std::string& word) {
+            return to_array(self.rows_of({&word, 1}).rows);
+          },
+          "word"_a)
+      .def(
+          "rows_of",
+          [](const Subwords& self, const Subwords& other) {
+            return to_array(without_gil([&] { return self.rows_of(other); }));
+          },
+          "other"_a);
+}
 
 void bind_trainer(py::module_& module) {
-  py::class_<Trainer>(module, "Trainer")
-      .def(py::init([](const Array<Index>& counts, const Array<WordId>& rows, Index dim,
-                       Index window, Index negative, double negative_exponent, double sample,
-                       double learning_rate, Index epochs, std::uint64_t seed, int threads) {
-             const vectors::Settings settings{dim,    window,        negative, negative_exponent,
-                                              sample, learning_rate, epochs,   seed,
-                                              threads};
+  py::class_<Trainer> trainer(module, "Trainer");
+  trainer
+      .def(py::init([](const Array<Index>& counts, const Array<WordId>& rows, const Words& words,
+                       const std::optional<const Subwords*>& subwords, bool cbow, bool hierarchical,
+                       Index dim, Index window, Index negative, double negative_exponent,
+                       double sample, double learning_rate, Index epochs, bool deterministic,
+                       std::uint64_t seed, int threads) {
+             const vectors::Settings settings{cbow,     hierarchical,      dim,    window,
+                                              negative, negative_exponent, sample, learning_rate,
+                                              epochs,   deterministic,     seed,   threads};
              return without_gil([&] {
-               return std::make_unique<Trainer>(settings, as_span(counts), as_span(rows));
+               auto parts = subwords ? (*subwords)->rows_of(words) : vectors::SubwordRows();
+               return std::make_unique<Trainer>(settings, as_span(counts), as_span(rows),
+                                                std::move(parts));
              });
            }),
-           "counts"_a, "rows"_a, py::kw_only(), "dim"_a, "window"_a, "negative"_a,
-           "negative_exponent"_a, "sample"_a, "learning_rate"_a, "epochs"_a, "seed"_a, "threads"_a)
+           "counts"_a, "rows"_a, py::kw_only(), "words"_a, "subwords"_a, "cbow"_a, "hierarchical"_a,
+           "dim"_a, "window"_a, "negative"_a, "negative_exponent"_a, "sample"_a, "learning_rate"_a,
+           "epochs"_a, "deterministic"_a, "seed"_a, "threads"_a)
       .def(
-          "set_rows",
-          [](Trainer& self, const Array<WordId>& rows, const Array<float>& inputs,
-             const Array<float>& outputs) {
-            without_gil([&] { self.set_rows(as_span(rows), as_span(inputs), as_span(outputs)); });
-          },
-          "rows"_a, "inputs"_a, "outputs"_a)
+          "freeze", [](Trainer& self, const Array<WordId>& words) { self.freeze(as_span(words)); },
+          "words"_a)
       .def(
           "train_epoch",
           [](Trainer& self, const Array<WordId>& ids, Index epoch, const OnProgress& on_progress) {
@@ -34,22 +76,37 @@ void bind_trainer(py::module_& module) {
                           [&](Progress& p) { self.train_epoch(as_span(ids), epoch, p); });
           },
           "ids"_a, "epoch"_a, "on_progress"_a)
-      .def_property_readonly("loss", &Trainer::loss)
+      .def_property_readonly("loss", [](const Trainer& self) { return self.loss().mean(); })
+      .def_property_readonly("untrained_loss",
+                             [](const Trainer& self) { return self.loss().mean_untrained(); })
       .def("largest_input", &Trainer::largest_input, py::call_guard<py::gil_scoped_release>())
       .def(
           "finish",
           [](Trainer& self) {
-            const std::vector<py::ssize_t> shape{self.rows(), self.dim()};
-            auto [inputs, outputs] = without_gil([&] { return self.finish(); });
-            return std::pair(to_array(std::move(inputs), shape),
-                             to_array(std::move(outputs), shape));
+            std::vector<Array<float>> tables;
+            for (vectors::Matrix& table : without_gil([&] { return self.finish(); })) {
+              const std::vector<py::ssize_t> shape{table.rows(), table.dim()};
+              tables.push_back(to_array(without_gil([&] { return table.release(); }), shape));
+            }
+            return tables;
           },
-          "Gives up the input and the output vectors.");
+          "Gives up the input, the output and the subword vectors.");
+  for (const auto& [name, table] : {std::pair("set_inputs", Trainer::kInputs),
+                                    {"set_outputs", Trainer::kOutputs},
+                                    {"set_subwords", Trainer::kSubwords}}) {
+    trainer.def(
+        name,
+        [which = table](Trainer& self, const Array<WordId>& rows, const Array<float>& values) {
+          without_gil([&] { self.set_rows(which, as_span(rows), as_span(values)); });
+        },
+        "rows"_a, "vectors"_a);
+  }
 }
 
 }  // namespace
 
 void bind_vectors(py::module_ module) {
+  bind_subwords(module);
   bind_trainer(module);
   module.attr("NO_ROW") = vectors::kNoRow;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/simd.h"
+#include "vectors/merge.h"
 
 namespace nextword::vectors {
 
@@ -32,36 +32,11 @@ void HotRows::flush() {
   for (WordId row = 0; row < count_; ++row) merge(row);
 }
 
-// Workers that start from the same row all correct the same error, so the sum of their changes
-// overshoots, the more so the more workers there are. The part of our change that the others
-// have made meanwhile is therefore left out, unless theirs is too small to do harm.
 void HotRows::merge(WordId row) {
-  using Floats = simd::Vector<float>;
-  constexpr int kLanes = simd::kLanes<float>;
-  constexpr float kSmallChange = 0.1f;  // a squared length
   float* const shared = first_row_[0] + row * stride_;
-  float* const copy = copies_[row];
-  float* const origin = origins_[row];
-
-  Floats overlaps{}, squares{};
-  for (Index d = 0; d < stride_; d += kLanes) {
-    const Floats ours = simd::load(copy + d) - simd::load(origin + d);
-    const Floats theirs = simd::load(shared + d) - simd::load(origin + d);
-    overlaps += ours * theirs;
-    squares += theirs * theirs;
-  }
-  float overlap = 0, square = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    overlap += overlaps[lane];
-    square += squares[lane];
-  }
-  const float repeated = std::clamp(overlap / (square + kSmallChange), 0.0f, 1.0f);
-
-  for (Index d = 0; d < stride_; d += kLanes) {
-    const Floats theirs = simd::load(shared + d) - simd::load(origin + d);
-    const Floats merged = simd::load(copy + d) + (1 - repeated) * theirs;
-    for (float* target : {shared, copy, origin}) simd::store(target + d, merged);
-  }
+  merge_rows(origins_[row], copies_[row], shared, shared, stride_);
+  std::copy_n(shared, stride_, copies_[row]);
+  std::copy_n(copies_[row], stride_, origins_[row]);
 }
 
 }  // namespace nextword::vectors

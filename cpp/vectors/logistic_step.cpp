@@ -109,7 +109,7 @@ struct Tile {
 };
 
 // tile[i * kOutputs + j] = inputs[i] . outputs[j]
-template <int kOutputs>
+template <int kInputs, int kOutputs>
 [[gnu::always_inline]] inline void score(const float* first, const float* second,
                                          float* const* outputs, Index dim, Tile<kOutputs>& tile) {
   Floats sums[2 * kOutputs] = {};
@@ -119,7 +119,7 @@ template <int kOutputs>
     for (int j = 0; j < kOutputs; ++j) {
       const Floats w = load_once(outputs[j] + d);
       sums[j] += simd::load(first + d) * w;
-      sums[kOutputs + j] += simd::load(second + d) * w;
+      if constexpr (kInputs == 2) sums[kOutputs + j] += simd::load(second + d) * w;
     }
   } while ((d += kLanes) < dim);
   [&]<int... kV>(std::integer_sequence<int, kV...>) {
@@ -193,10 +193,11 @@ template <int kColumns, int kOutputs>
   for (const float* output : step.outputs) __builtin_prefetch(output + d, 1);
 }
 
-template <int kOutputs>
+// CBOW has a single input, and knowing so removes the loops over inputs and half of the scores.
+template <int kOutputs, bool kSingle>
 void take_step(const LogisticStep& step, const LogisticStep& later, Index dim, float rate,
                LogSum& loss) {
-  const int count = step.input_count;
+  const int count = kSingle ? 1 : step.input_count;
   const std::span<float* const> inputs(step.inputs, count);
   float* outputs[kOutputs];  // a copy, which the compiler can see that no store changes
   std::copy_n(step.outputs, kOutputs, outputs);
@@ -204,7 +205,8 @@ void take_step(const LogisticStep& step, const LogisticStep& later, Index dim, f
   // Errors have a loop of their own, so that their long chains of arithmetic overlap.
   Tile<kOutputs> tiles[LogisticStep::kMaxInputs / 2];
   for (int i = 0; i < count; i += 2) {
-    score(inputs[i], inputs[std::min(i + 1, count - 1)], outputs, dim, tiles[i / 2]);
+    score<kSingle ? 1 : 2>(inputs[i], inputs[std::min(i + 1, count - 1)], outputs, dim,
+                           tiles[i / 2]);
   }
   for (int i = 0; i < count; i += 2) {
     to_errors(tiles[i / 2], std::min(count - i, 2) * kOutputs, step.labels, rate, loss);
@@ -224,16 +226,20 @@ void take_step(const LogisticStep& step, const LogisticStep& later, Index dim, f
   }
 }
 
+template <bool kSingle>
+constexpr std::array kByOutputs{take_step<1, kSingle>, take_step<2, kSingle>,
+                                take_step<3, kSingle>, take_step<4, kSingle>,
+                                take_step<5, kSingle>, take_step<6, kSingle>};
+static_assert(kByOutputs<true>.size() == LogisticStep::kMaxOutputs);
+
 }  // namespace
 
 double take_steps(std::span<const LogisticStep> steps, Index dim, float rate) {
-  static constexpr std::array kByOutputs{take_step<1>, take_step<2>, take_step<3>,
-                                         take_step<4>, take_step<5>, take_step<6>};
-  static_assert(kByOutputs.size() == LogisticStep::kMaxOutputs);
   LogSum loss;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const LogisticStep& later = steps[std::min(i + kStepsAhead, steps.size() - 1)];
-    kByOutputs[steps[i].output_count - 1](steps[i], later, dim, rate, loss);
+    const auto& by_outputs = steps[i].input_count == 1 ? kByOutputs<true> : kByOutputs<false>;
+    by_outputs[steps[i].output_count - 1](steps[i], later, dim, rate, loss);
   }
   return loss.total();
 }

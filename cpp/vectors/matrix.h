@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -15,6 +16,12 @@ class Matrix {
 
   Matrix(Index rows, Index dim)
       : rows_(rows), dim_(dim), stride_(round_up(dim, kLine)), values_(rows * stride_) {}
+
+  static Matrix zeros(Index rows, Index dim) {
+    Matrix matrix(rows, dim);
+    std::ranges::fill(matrix.values_, 0.0f);
+    return matrix;
+  }
 
   Index rows() const { return rows_; }
   Index dim() const { return dim_; }

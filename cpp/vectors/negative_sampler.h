@@ -17,16 +17,27 @@ class NegativeSampler {
 
   WordId next() {
     if (next_ == batch_.end()) [[unlikely]] {
-      if (round_++ % kRounds == 0) {
-        for (WordId& word : batch_) word = noise_(random_.bits());
-      }
+      if (round_++ % kRounds == 0) draw();
       next_ = batch_.begin();
     }
     return *next_++;
   }
 
+  // In place of next(): calls visit(words) on batches that hold all it would give so many windows.
+  template <typename Visit>
+  void foresee(Index windows, const Visit& visit) {
+    for (; windows > 0; windows -= kWindows * kRounds) {
+      draw();
+      visit(batch_);
+    }
+  }
+
  private:
   static constexpr Index kWindows = 50, kRounds = 4;
+
+  void draw() {
+    for (WordId& word : batch_) word = noise_(random_.bits());
+  }
 
   const AliasTable& noise_;
   Random random_;

@@ -8,6 +8,8 @@ namespace nextword::vectors {
 
 // As nextword.Word2Vec describes them.
 struct Settings {
+  bool cbow;
+  bool hierarchical;
   Index dim;
   Index window;
   Index negative;
@@ -15,6 +17,7 @@ struct Settings {
   double sample;
   double learning_rate;
   Index epochs;
+  bool deterministic;
   std::uint64_t seed;
   int threads;
 };

@@ -1,55 +1,53 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <span>
-#include <utility>
-#include <vector>
 
 #include "base/progress.h"
-#include "vectors/alias_table.h"
-#include "vectors/matrix.h"
-#include "vectors/settings.h"
-#include "vectors/skipgram.h"
+#include "vectors/loss.h"
+#include "vectors/network.h"
 #include "vectors/subsampler.h"
 
 namespace nextword::vectors {
 
-// One run of word2vec: the two matrices, and the epochs that share a corpus among threads.
+// One run of word2vec: from vectors that are given or random, through the epochs, to new ones.
 class Trainer {
  public:
-  // `counts` has each row's frequency, highest first. `rows` gives the row of each of the
-  // corpus's ids, or kNoRow. Input vectors start small and random, and output vectors at zero.
-  Trainer(const Settings& settings, std::span<const Index> counts, std::span<const WordId> rows);
+  enum Table { kInputs, kOutputs, kSubwords };
 
-  Index rows() const { return inputs_.rows(); }
-  Index dim() const { return inputs_.dim(); }
+  // `rows` gives the row of each of the corpus's ids, or kNoRow. The rest is as for a Network.
+  Trainer(const Settings& settings, std::span<const Index> counts, std::span<const WordId> rows,
+          SubwordRows parts);
 
-  // Starts some rows from vectors that are trained already.
-  void set_rows(std::span<const WordId> rows, std::span<const float> inputs,
-                std::span<const float> outputs);
+  // Before the first epoch: starts rows from vectors in the form that finish() gives. A vector
+  // whose row is kNoRow is passed over.
+  void set_rows(Table table, std::span<const WordId> rows, std::span<const float> vectors);
 
-  // The learning rate falls in a straight line over all the epochs.
+  // Likewise: keeps these words' vectors as they start.
+  void freeze(std::span<const WordId> words);
+
   void train_epoch(std::span<const WordId> ids, Index epoch, Progress& progress);
 
-  // The mean loss of a word and a neighbour in this epoch so far; NaN before the first pair.
-  double loss() const;
+  // Of this epoch so far.
+  Loss loss() const;
 
-  // The greatest magnitude in the input vectors; infinity if they hold a NaN.
-  float largest_input() const;
+  // The greatest magnitude in the input rows; infinity if they hold a NaN.
+  float largest_input();
 
-  // Gives up the input and the output vectors, as Matrix::release does.
-  std::pair<Buffer<float>, Buffer<float>> finish();
+  // Gives up the tables, with a whole vector for each word.
+  std::array<Matrix, 3> finish();
 
  private:
-  Worker make_worker(Index tokens, int workers);
+  enum class Stage { kNew, kTraining, kFinished };
 
-  Settings settings_;
-  std::vector<Index> counts_;
-  double total_count_;
+  void start();
+
+  Network network_;
   Index vocabulary_size_;
   Subsampler subsampler_;
-  AliasTable noise_;
-  Matrix inputs_, outputs_;
+  Stage stage_ = Stage::kNew;
+  std::vector<WordId> given_;  // the words whose inputs were set
   mutable std::mutex loss_mutex_;
   Loss loss_;
 };

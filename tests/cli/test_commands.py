@@ -37,6 +37,15 @@ def test_train_ngram(run):
     assert nw.load("m").evaluate("test.txt") == expected.evaluate("test.txt")
 
 
+def test_train_word2vec_takes_the_variants_and_a_start(run):
+    usual = "train word2vec train.txt --dim 7 --sample 0 --deterministic"
+    run(f"{usual} --architecture cbow --hierarchical --subwords 1,3 -o first")
+    run(f"{usual} --pretrained first --freeze -o second")
+    first = nw.load("first")
+    assert first[first.words[0] * 9].shape == (7,)
+    assert nw.load("second").matrix.tolist() == first.matrix.tolist()
+
+
 def test_train_word2vec_saves_the_vectors(run):
     run("train word2vec train.txt --dim 7 --sample 0 --threads 1 -o m")
     expected = nw.Word2Vec(dim=7, sample=0, threads=1).fit("train.txt").vectors

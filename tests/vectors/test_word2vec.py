@@ -1,4 +1,5 @@
 import _thread
+import itertools
 import pickle
 import threading
 
@@ -7,28 +8,7 @@ import pytest
 
 import nextword as nw
 from nextword import storage
-
-TOPICS, WORDS_PER_TOPIC = 10, 30
-SMALL = {"dim": 24, "min_count": 1, "sample": 0, "epochs": 2}
-
-
-def topical(lines, first=0):
-    """Lines of integers that all come from one topic, which is the integer // WORDS_PER_TOPIC."""
-    rng = np.random.default_rng(0)
-    weights = 1 / np.arange(1, WORDS_PER_TOPIC + 1)
-    words = rng.choice(WORDS_PER_TOPIC, (lines, 12), p=weights / weights.sum())
-    return first + words + WORDS_PER_TOPIC * rng.integers(TOPICS, size=(lines, 1))
-
-
-def purity(vectors):
-    """The share of each word's five neighbours that are of its topic."""
-    return np.mean(
-        [
-            int(other) // WORDS_PER_TOPIC == int(word) // WORDS_PER_TOPIC
-            for word in vectors.words
-            for other, _ in vectors.most_similar(word, k=5)
-        ]
-    )
+from support.topics import SMALL, VARIANTS, purity, topical
 
 
 @pytest.fixture(scope="module")
@@ -42,19 +22,46 @@ def model():
 
 
 @pytest.mark.numeric
-def test_learns_topics_from_a_small_text(model):
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_learns_topics_from_a_small_text(variant):
+    model = nw.Word2Vec(**SMALL | {"epochs": 5}, **variant).fit(topical(1500))
     assert purity(model.vectors) > 0.95
     assert model.losses[0] > model.losses[1]
     np.testing.assert_array_equal(model.vectors[5], model.vectors["5"])
 
 
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_learns_from_a_few_sentences(variant):
+    text = ["my cat eats fish", "my dog eats fish", "a car needs fuel", "a bus needs fuel"]
+    vectors = nw.Word2Vec(**SMALL | {"epochs": 500}, **variant).fit(text).vectors
+    assert [vectors.most_similar(word, k=1)[0][0] for word in ("cat", "car")] == ["dog", "bus"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_a_text_of_few_words_is_stable(variant):
+    text = np.random.default_rng(0).integers(3, size=(40, 1000))
+    model = nw.Word2Vec(**SMALL, **variant, window=10, learning_rate=0.05).fit(text)
+    assert np.abs(model.vectors.matrix).max() < 3
+
+
 @pytest.mark.numeric
-@pytest.mark.parametrize("threads", [2, 16, 64])
-def test_quality_holds_on_many_threads(long_text, threads):
-    alone = nw.Word2Vec(**SMALL, threads=1).fit(long_text)
-    model = nw.Word2Vec(**SMALL, threads=threads).fit(long_text)
-    assert purity(model.vectors) > 0.99
-    assert model.losses[-1] == pytest.approx(alone.losses[-1], rel=0.03)
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_quality_holds_on_many_threads(long_text, variant):
+    alone = nw.Word2Vec(**SMALL, **variant, threads=1).fit(long_text)
+    for threads, deterministic in itertools.product([16, 64], [False, True]):
+        model = nw.Word2Vec(**SMALL, **variant, threads=threads, deterministic=deterministic)
+        assert purity(model.fit(long_text).vectors) > 0.99
+        slack = 0.1 if deterministic else 0.03  # in rounds, these few words are all contested
+        assert model.losses[-1] == pytest.approx(alone.losses[-1], rel=slack)
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+@pytest.mark.parametrize("variant", [*VARIANTS, {"window": 12, "negative": 9}], ids=str)
+def test_deterministic_runs_are_identical(variant, threads):
+    text = nw.Corpus(np.random.default_rng(0).zipf(1.2, (3000, 30)) % 20_000)
+    model = nw.Word2Vec(**SMALL, **variant, threads=threads, deterministic=True)
+    first, second = (pickle.dumps(model.fit(text)) for _ in range(2))
+    assert first == second
 
 
 def test_the_end_of_a_huge_line_is_trained():
@@ -96,6 +103,16 @@ def test_partial_fit_adds_words_and_keeps_the_old_ones(model):
     np.testing.assert_array_equal(before.matrix, kept)
 
 
+def test_partial_fit_keeps_what_the_nodes_learned_though_the_tree_changes():
+    model = nw.Word2Vec(**SMALL, hierarchical=True, threads=1).fit(topical(9000))
+    trained = model.losses[-1]
+    untrained = (
+        nw.Word2Vec(**SMALL, hierarchical=True, learning_rate=1e-9).fit(topical(500)).losses[0]
+    )
+    model.set_params(learning_rate=1e-9, epochs=1).partial_fit(topical(500))
+    assert model.losses[-1] < 1.3 * trained < 0.75 * untrained
+
+
 def test_partial_fit_trains_known_words_below_min_count(model):
     before = model.vectors
     model.set_params(min_count=5).partial_fit(["0 31 new"])
@@ -108,7 +125,9 @@ def test_partial_fit_refuses_another_dim(model):
         model.set_params(dim=8).partial_fit(topical(10))
 
 
-def test_a_saved_or_pickled_model_trains_on_as_the_original_does(model, tmp_path):
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_a_saved_or_pickled_model_trains_on_as_the_original_does(variant, tmp_path):
+    model = nw.Word2Vec(**SMALL, **variant, threads=1).fit(topical(1500))
     model.save(tmp_path / "model.nw")
     copies = [nw.load(tmp_path / "model.nw"), pickle.loads(pickle.dumps(model))]
     model.partial_fit(topical(200))
@@ -142,6 +161,7 @@ def test_divergence_is_an_error_that_leaves_the_model_as_it_was(model, rate):
         ([""], {}, "empty"),
         (["a b c"], {}, "no word occurs min_count=5 times"),
         (["a", "b"] * 9, {"sample": 0}, "no line kept two words"),
+        (["a a a"] * 9, {"hierarchical": True}, "there is only one"),
     ],
 )
 def test_a_text_with_nothing_to_learn_says_why(text, settings, message):
@@ -149,7 +169,17 @@ def test_a_text_with_nothing_to_learn_says_why(text, settings, message):
         nw.Word2Vec(**settings).fit(text)
 
 
-@pytest.mark.parametrize("bad", [{"dim": 0}, {"negative": 0}, {"architecture": "glove"}], ids=str)
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"dim": 0},
+        {"negative": 0},
+        {"architecture": "glove"},
+        {"subwords": (4, 3)},
+        {"subwords": [3]},
+    ],
+    ids=str,
+)
 def test_bad_settings_are_refused_at_once(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         nw.Word2Vec(**bad)
@@ -168,8 +198,9 @@ def test_the_bar_shows_the_rate_and_the_loss_only_if_asked(capsys):
     assert all(part in last for part in ("100%", "tokens/s", "epoch=2", "loss="))
 
 
-def test_ctrl_c_stops_work_that_would_take_hours(long_text):
-    model = nw.Word2Vec(dim=512, window=50, negative=20_000, threads=2)
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_ctrl_c_stops_work_that_would_take_hours(long_text, deterministic):
+    model = nw.Word2Vec(dim=512, window=50, negative=20_000, threads=2, deterministic=deterministic)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(long_text)

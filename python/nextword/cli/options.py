@@ -39,12 +39,12 @@ def _option_for(field: "dataclasses.Field[Any]") -> Callable[[_F], _F]:
     name = field.name.replace("_", "-")
     kinds = alternatives(field.type)
     shared = {"default": field.default, "help": field.metadata["help"]}
-    if bool in kinds:
-        return click.option(f"--{name}/--no-{name}", **shared)
     if typing.get_origin(kinds[0]) is Sequence:
         item = alternatives(*typing.get_args(kinds[0]))[0]
         metavar = "NAME,..." if item is str else "N,N,..."
         return click.option(f"--{name}", type=list_of(item), metavar=metavar, **shared)
+    if bool in kinds:
+        return click.option(f"--{name}/--no-{name}", **shared)
     choices = [c for k in kinds if typing.get_origin(k) is Literal for c in typing.get_args(k)]
     return click.option(f"--{name}", type=click.Choice(choices) if choices else kinds[0], **shared)
 

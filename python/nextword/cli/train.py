@@ -71,8 +71,8 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
     if issubclass(trainer, TrainableLM):
         listed = "Use exactly the words in this file."
         click.option("--vocabulary", metavar="FILE", help=listed)(command)
-    if issubclass(trainer, NeuralLM):
-        start = "Start the embeddings from these word vectors."
+    if issubclass(trainer, NeuralLM | Word2Vec):
+        start = "Start from these word vectors."
         click.option("--pretrained", metavar="MODEL", help=start)(command)
 
 

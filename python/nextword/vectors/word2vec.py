@@ -3,22 +3,27 @@
 import dataclasses
 import math
 from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from nextword._core import vectors as core
 from nextword.arrays import Floats, Integers
-from nextword.estimator import Estimator, not_fitted, setting
+from nextword.estimator import Estimator, check_value, not_fitted, setting
 from nextword.model import Model
 from nextword.progress import Bar
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus, require_words
-from nextword.text.tokenizer import Splitter
+from nextword.text.tokenizer import Splitter, Token, spelling
+from nextword.vectors.starting import Start
+from nextword.vectors.subwords import SubwordVectors
 from nextword.vectors.word_vectors import WordVectors
 
 _SIZE_LIMIT = 1 << 16
+_USUAL_SUBWORDS = (3, 6)
+_LONGEST_SUBWORD = 64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,15 +39,20 @@ class _Trained:
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
 class Word2Vec(Estimator, Model):
-    """Learns word vectors by skip-gram with negative sampling (Mikolov et al. 2013).
+    """Learns word vectors by skip-gram or CBOW (Mikolov et al. 2013), with or without subwords.
 
     On one thread, a seed always gives the same vectors. On several, updates interleave by chance,
-    so runs differ in their numbers but not in their quality.
+    so runs differ in their numbers but not in their quality, unless `deterministic` is set.
+
+    `pretrained` gives the words that it has their starting vectors. `freeze` is a collection of
+    words whose starting vectors are to stay as they are, or True for all that have one.
     """
 
     kind = "word2vec"
 
-    architecture: Literal["skipgram"] = setting("skipgram", "What is predicted from what.")
+    architecture: Literal["skipgram", "cbow"] = setting(
+        "skipgram", "Predict a word from each of its neighbours, or from their mean."
+    )
     dim: int = setting(100, "Numbers in each vector.", at_least=1, at_most=_SIZE_LIMIT)
     window: int = setting(
         5, "Neighbours on each side of a word, at most.", at_least=1, at_most=_SIZE_LIMIT
@@ -51,16 +61,41 @@ class Word2Vec(Estimator, Model):
     negative_exponent: float = setting(
         0.75, "Noise words are drawn by their count to this power.", at_least=-10, at_most=10
     )
+    hierarchical: bool = setting(False, "Use hierarchical softmax in place of noise words.")
+    subwords: Sequence[int] | bool | None = setting(
+        None, "Also train character n-grams from the first length to the second, such as 3,6."
+    )
+    max_subwords: int = setting(
+        2_000_000, "Keep only this many of the commonest n-grams.", at_least=1, at_most=1 << 30
+    )
     min_count: int = setting(5, "Keep only the words seen this often.", at_least=1)
     sample: float = setting(
         1e-3, "Thin out words above this share of the text; 0 keeps all.", at_least=0, below=1
     )
     learning_rate: float = setting(0.025, "The first rate; it falls to nearly 0.", above=0)
     epochs: int = setting(5, "Passes over the text.", at_least=1, at_most=1 << 30)
+    pretrained: WordVectors | None = None
+    freeze: bool | Collection[Token] = setting(False, "Keep the pretrained vectors as they are.")
+    deterministic: bool = setting(
+        False, "Give the same vectors for a seed and a number of threads; a little slower."
+    )
     seed: int = setting(0, "Fixes the random choices.", at_least=0, below=1 << 63)
 
     def __post_init__(self) -> None:
         self._trained: _Trained | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "pretrained":
+            check_value(name, value, WordVectors | None, {})
+        elif name == "freeze" and isinstance(value, str | bytes):
+            raise TypeError(f"freeze takes True or a list of words, not {value!r}")
+        elif name == "subwords" and isinstance(value, Sequence):
+            if len(value) != 2:
+                raise ValueError(f"subwords takes two lengths, such as (3, 6), not {value!r}")
+            limits = {"at least": 1, "at most": _LONGEST_SUBWORD}
+            check_value("subwords[0]", value[0], int, limits)
+            check_value("subwords[1]", value[1], int, limits | {"at least": value[0]})
+        super().__setattr__(name, value)
 
     @property
     def vectors(self) -> WordVectors:
@@ -69,7 +104,7 @@ class Word2Vec(Estimator, Model):
 
     @property
     def losses(self) -> list[float]:
-        """Each epoch's mean loss for a word and one neighbour, noise words included."""
+        """Each epoch's mean loss for a prediction: from one neighbour, or in CBOW from all."""
         return list(self._require_trained().losses)
 
     def fit(self, text: Text) -> Self:
@@ -102,6 +137,10 @@ class Word2Vec(Estimator, Model):
         self._trained = dataclasses.replace(trained, tokenizer=tokenizer)
 
     def _train(self, text: Text, before: _Trained | None) -> _Trained:
+        if self.pretrained is not None and self.pretrained.dim != self.dim:
+            raise ValueError(
+                f"dim is {self.dim}, but the pretrained vectors have {self.pretrained.dim}"
+            )
         corpus = as_corpus(text, before.tokenizer if before else None, self.threads, self.progress)
         words, counts = self._count_words(require_words(corpus, "training text"), before)
         rows = np.full(len(corpus.vocabulary), core.NO_ROW, np.int32)
@@ -109,10 +148,17 @@ class Word2Vec(Estimator, Model):
         # Earlier words that this text lacks have just been encoded as <unk>.
         rows[UNKNOWN] = words.index("<unk>") if "<unk>" in words else core.NO_ROW
         earlier_losses = before.losses if before else ()
+        subwords = None
+        if lengths := self._subword_lengths():
+            subwords = core.Subwords(*lengths, words, counts, self.max_subwords)
 
         trainer = core.Trainer(
             counts,
             rows,
+            words=words,
+            subwords=subwords,
+            cbow=self.architecture == "cbow",
+            hierarchical=self.hierarchical,
             dim=self.dim,
             window=self.window,
             negative=self.negative,
@@ -120,17 +166,30 @@ class Word2Vec(Estimator, Model):
             sample=self.sample,
             learning_rate=self.learning_rate,
             epochs=self.epochs,
+            deterministic=self.deterministic,
             seed=self.seed + len(earlier_losses),  # further training makes other random choices
             threads=self.threads or 0,
         )
+        start = Start(trainer, words, subwords)
+        if self.pretrained is not None:
+            start.take_pretrained(self.pretrained)
         if before:
-            row_of = {word: row for row, word in enumerate(words)}
-            moved = np.array([row_of[word] for word in before.vectors.words], np.int32)
-            trainer.set_rows(moved, before.vectors.matrix, before.outputs)
+            start.take_earlier(before.vectors, before.outputs)
+        start.freeze(self.freeze, corpus.settings)
+
         losses = self._run_epochs(trainer, corpus)
-        inputs, outputs = trainer.finish()
-        vectors = WordVectors(words, inputs, lowercase=corpus.settings.lowercase)
+        inputs, outputs, subword_matrix = trainer.finish()
+        lowercase = corpus.settings.lowercase
+        if subwords is None:
+            vectors = WordVectors(words, inputs, lowercase=lowercase)
+        else:
+            vectors = SubwordVectors(words, inputs, subwords, subword_matrix, lowercase=lowercase)
         return _Trained(vectors, outputs, counts, corpus.settings, (*earlier_losses, *losses))
+
+    def _subword_lengths(self) -> tuple[int, int] | None:
+        if isinstance(self.subwords, Sequence):
+            return self.subwords[0], self.subwords[1]
+        return _USUAL_SUBWORDS if self.subwords else None
 
     def _count_words(self, corpus: Corpus, before: _Trained | None) -> tuple[list[str], Integers]:
         """The words that get a vector, commonest first, and their counts in all texts so far."""
@@ -150,7 +209,6 @@ class Word2Vec(Estimator, Model):
         return words, np.array([counts[word] for word in words], np.int64)
 
     def _run_epochs(self, trainer: core.Trainer, corpus: Corpus) -> list[float]:
-        untrained_loss = (1 + self.negative) * math.log(2)
         largest_before = trainer.largest_input()
         losses: list[float] = []
         with Bar("word2vec", self.epochs * len(corpus.ids), self.progress) as bar:
@@ -163,12 +221,12 @@ class Word2Vec(Estimator, Model):
                 trainer.train_epoch(corpus.ids, epoch, on_progress)
                 # A high loss alone may mean only that a new text is unlike the earlier ones.
                 if (
-                    trainer.loss > 2 * untrained_loss
+                    trainer.loss > 2 * trainer.untrained_loss
                     and trainer.largest_input() > 2 * largest_before
                 ):
                     raise ValueError(
                         f"training diverged in epoch {epoch + 1}: the loss is {trainer.loss:.3g}, "
-                        f"and {untrained_loss:.3g} without training; "
+                        f"and {trainer.untrained_loss:.3g} without training; "
                         f"lower learning_rate from {self.learning_rate}"
                     )
                 losses.append(trainer.loss)
@@ -190,6 +248,16 @@ class Word2Vec(Estimator, Model):
             "loss": [loss for loss in trained.losses if not math.isnan(loss)][-1],
         }
 
+    def _saved_params(self) -> dict[str, Any]:
+        """A file holds what the pretrained vectors gave, and not them."""
+        params = super()._saved_params() | {"subwords": self._subword_lengths()}
+        del params["pretrained"]
+        if isinstance(self.freeze, Collection):
+            params["freeze"] = sorted(
+                spelling(word) for word in self.freeze if word in self.vectors
+            )
+        return params
+
     def _to_state(self) -> State:
         trained = self._require_trained()
         return {
@@ -203,7 +271,8 @@ class Word2Vec(Estimator, Model):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        vectors = WordVectors._from_state(state["vectors"])
+        kind = SubwordVectors if "subwords" in state["vectors"] else WordVectors
+        vectors = kind._from_state(state["vectors"])
         outputs, counts = state["outputs"], state["counts"]
         if outputs.shape != vectors.matrix.shape or counts.shape != (len(vectors),):
             raise ValueError(

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/progress.h"
+#include "vectors/epoch.h"
+#include "vectors/loss.h"
+#include "vectors/negative_sampler.h"
+#include "vectors/network.h"
+#include "vectors/step_queue.h"
+
+namespace nextword::vectors {
+
+// Turns a chunk's windows into steps of the inner loop. The variants differ only in a step's rows:
+//
+//   inputs   skip-gram              the neighbours' vectors
+//            CBOW                   their mean
+//   outputs  negative sampling      the centre word, and noise words that the inputs share
+//            hierarchical softmax   the nodes above the centre word
+//
+// `Rows` is the worker's view of a shared matrix: HotRows or ClaimedRows.
+template <typename Rows>
+class alignas(kCacheLine) Worker {
+ public:
+  Worker(const Network& network, Rows input_view, Rows output_view, Rows subword_view);
+
+  Loss train(Progress& progress);
+
+  Rows inputs, outputs, subwords;
+  Chunk chunk;
+
+ private:
+  void find_vectors();
+  std::span<float* const> terms_of(WordId word);
+  void compose(Index place);
+  void decompose(Index place);
+  void train_skipgram(std::span<const Window> windows, StepQueue& queue);
+  void train_cbow(std::span<const Window> windows, StepQueue& queue);
+  void add_outputs(LogisticStep* step, const Window& window, StepQueue& queue);
+
+  const Network& network_;
+  std::optional<NegativeSampler> negatives_;
+  std::vector<float*> vectors_;  // for each place in the passage
+  std::vector<float*> terms_;
+  Matrix composed_;  // means for the words in reach, as a ring
+  Matrix contexts_;  // means for a block of CBOW's windows
+  Loss loss_;
+};
+
+}  // namespace nextword::vectors
