@@ -101,6 +101,15 @@ def test_unknown_words_get_a_real_probability():
     text = [f"the word{i} is new" for i in range(400)]
     model = nw.RecurrentLM(**SMALL | {"epochs": 20}, learning_rate=0.02).fit(text)
     assert dict(model.next_words("the"))["<unk>"] > 0.2
+    assert dict(model.partial_fit(text).next_words("the"))["<unk>"] > 0.2
+
+
+def test_a_short_further_text_does_not_make_familiar_words_unknown(tmp_path):
+    nw.RecurrentLM(**SMALL | {"epochs": 20}, learning_rate=0.02).fit(TRAIN).save(tmp_path / "m")
+    words = ["my", "cat", "likes", "the", "river"]
+    model = nw.load(tmp_path / "m").set_params(epochs=100).partial_fit([words])
+    assert model.evaluate([words]).oov == 0
+    assert max(dict(model.next_words(words[:i], k=999))["<unk>"] for i in range(5)) < 0.01
 
 
 def test_a_divergence_is_an_error_that_leaves_the_model_as_it_was():

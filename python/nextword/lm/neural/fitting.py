@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 
 from nextword._core import text as core
 from nextword.arrays import Floats
-from nextword.lm.neural import bodies, inputs, outputs, plan, rare_words
+from nextword.lm.neural import bodies, inputs, outputs, plan
 from nextword.lm.neural.network import Network
 from nextword.lm.neural.parts import Layout, Random, uniform
 from nextword.lm.neural.predictor import Predictor
+from nextword.lm.neural.rare_words import RareWords
 from nextword.lm.neural.settings import NeuralSettings
-from nextword.lm.neural.tokens import Tokens
+from nextword.lm.neural.tokens import Flags, Tokens
 from nextword.lm.neural.training import Record, Training
-from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text
+from nextword.text import UNKNOWN, Corpus, Text
 from nextword.text.corpus import as_corpus, require_words
 
 _MOST_HELD_OUT, _LEAST_HELD_OUT = 10_000, 200
@@ -50,6 +51,7 @@ class Fitting(NeuralSettings):
         self.history: list[Record] = []
         self._network: Network | None = None
         self._chosen: dict[str, Any] = {}
+        self._familiar: Flags = np.empty(0, np.bool_)
 
     @abstractmethod
     def _body(self) -> Layout:
@@ -81,7 +83,8 @@ class Fitting(NeuralSettings):
         """
         corpus, random = self._training_corpus(text), np.random.default_rng(self.seed)
         network = self._new_network(corpus, as_line_vectors(line_vectors), random)
-        return self._train(network, corpus, valid, (line_vectors, valid_line_vectors), random, [])
+        vectors = line_vectors, valid_line_vectors
+        return self._train(network, corpus, valid, vectors, random, afresh=True)
 
     def partial_fit(
         self,
@@ -100,7 +103,7 @@ class Fitting(NeuralSettings):
         random = np.random.default_rng([self.seed, len(self.history)])
         network = Network.of(self._network.arrays(), self._network.layout)
         vectors = line_vectors, valid_line_vectors
-        return self._train(network, corpus, valid, vectors, random, self.history)
+        return self._train(network, corpus, valid, vectors, random, afresh=False)
 
     def _new_network(self, corpus: Corpus, line_vectors: Floats | None, random: Random) -> Network:
         if self.freeze and self.pretrained is None:
@@ -118,7 +121,7 @@ class Fitting(NeuralSettings):
         if tied and width != embedding:
             middle["projection"], width = uniform(random, width**-0.5, width, embedding), embedding
         counts = corpus.counts.copy()
-        counts[UNKNOWN] += rare_words.stand_ins(counts)
+        counts[UNKNOWN] += RareWords(counts).stand_ins
         top, classes = outputs.initialise(
             counts, width, tied, self.output == "hierarchical", random
         )
@@ -151,10 +154,11 @@ class Fitting(NeuralSettings):
         valid: Text | None,
         line_vectors: tuple[ArrayLike | None, ArrayLike | None],
         random: Random,
-        history: list[Record],
+        afresh: bool,
     ) -> Self:
         """Trains `network`, and adopts it only if that succeeds."""
         words = len(corpus.vocabulary)
+        history, familiar = ([], False) if afresh else (self.history, self._familiar)
         chosen = self._plan(network, len(corpus.ids), words)
 
         def prepare(text: Corpus, vectors: ArrayLike | None) -> tuple[Predictor, Tokens]:
@@ -165,27 +169,26 @@ class Fitting(NeuralSettings):
             predictor = Predictor(network, self.continuous, bfloat16, self.threads, matrix)
             return predictor, predictor.tokens(text.ids, text.offsets)
 
-        (predictor, tokens), counts, held_out = (
-            prepare(corpus, line_vectors[0]),
-            corpus.counts,
-            None,
-        )
+        predictor, tokens = prepare(corpus, line_vectors[0])
         spare = min(int(self.holdout * len(tokens)), _MOST_HELD_OUT)
-        if valid is not None:
+        counts, held, held_out = corpus.counts, None, None
+        if valid is None and spare >= _LEAST_HELD_OUT and chosen.epochs > 1:
+            tokens, held = tokens.split(spare)
+            counts = core.count_ids(tokens.targets, words)
+        rare = RareWords(counts, familiar)
+        if held is not None:
+            held_out = predictor, rare.hide_unseen(held)
+        elif valid is not None:
             if (line_vectors[0] is None) != (line_vectors[1] is None):
                 raise ValueError("give line_vectors and valid_line_vectors together")
             other = as_corpus(valid, corpus.settings, self.threads, self.progress)
             other = require_words(other, "validation text").over(corpus.vocabulary)
             held_out = prepare(other, line_vectors[1])
-        elif spare >= _LEAST_HELD_OUT and chosen.epochs > 1:
-            tokens, held = tokens.split(spare)
-            counts = core.count_ids(tokens.targets, words)
-            unseen = np.setdiff1d(np.flatnonzero(counts == 0), [BOUNDARY])
-            held_out = predictor, rare_words.as_unknown(held, unseen, words)
 
-        training = Training(predictor, chosen, tokens, counts, held_out, random)
+        training = Training(predictor, chosen, tokens, counts, rare, held_out, random)
         self.history = history + training.run(network.layout["body"], self.progress)
         self._vocabulary, self._settings = corpus.vocabulary, corpus.settings
+        self._familiar = rare.familiar
         self._chosen = {
             "embedding": network.weights["embedding"].shape[1],
             "tied": "output" not in network.weights,

@@ -128,13 +128,15 @@ class NeuralLM(Fitting):
         if self._line_vectors is not None:
             raise ValueError("a file holds no line vectors; save the model from before `given`")
         own = {"weights": self._trained.arrays(), "layout": dict(self._trained.layout)}
-        return {**super()._to_state(), **own, "chosen": self._chosen, "history": self.history}
+        training = {"chosen": self._chosen, "history": self.history, "familiar": self._familiar}
+        return {**super()._to_state(), **own, **training}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
         model = cls(**state["params"])
         model._restore(state)
         model.history, model._chosen = state["history"], state["chosen"]
+        model._familiar = np.array(state["familiar"], np.bool_).reshape(len(model.vocabulary))
         model._adopt(network := Network.of(state["weights"], state["layout"]))
         trial = Position(Predictor(network, False, False, 1))  # has every op check its shapes
         sizes = {len(trial.log_distribution()), len(state["weights"]["embedding"])}

@@ -8,28 +8,37 @@ words seen once, so in each epoch up to half of those stand in for `<unk>`.
 import numpy as np
 
 from nextword.arrays import Integers
-from nextword.lm.neural.tokens import Tokens
+from nextword.lm.neural.parts import Random
+from nextword.lm.neural.tokens import Flags, Tokens
 from nextword.text import BOUNDARY, UNKNOWN
 
 
-def _seen_once(counts: Integers) -> Integers:
-    return np.flatnonzero(counts[BOUNDARY + 1 :] == 1) + BOUNDARY + 1
+class RareWords:
+    """The words that a training text has once or never, and that no earlier one made familiar.
 
+    Attributes:
+        familiar: For each word, whether this text or an earlier one has it more than once.
+        stand_ins: The tokens that an epoch hides: none if the text has enough unknown words.
+    """
 
-def stand_ins(counts: Integers) -> int:
-    """How many tokens an epoch hides: none if the text has enough unknown words of its own."""
-    return max(len(_seen_once(counts)) // 2 - int(counts[UNKNOWN]), 0)
+    def __init__(self, counts: Integers, familiar: Flags | bool = False) -> None:
+        self.familiar: Flags = (counts > 1) | familiar
+        rare = ~self.familiar
+        rare[[UNKNOWN, BOUNDARY]] = False
+        self._unseen, self._seen_once = (np.flatnonzero(rare & (counts == n)) for n in (0, 1))
+        self.stand_ins = max(len(self._seen_once) // 2 - int(counts[UNKNOWN]), 0)
 
+    def hide_some(self, training: Tokens, random: Random) -> Tokens:
+        """The text, with `<unk>` for a fresh choice of the words seen once."""
+        if not self.stand_ins:
+            return training
+        return self._hide(training, random.choice(self._seen_once, self.stand_ins, replace=False))
 
-def hide_rare_words(tokens: Tokens, counts: Integers, random: "np.random.Generator") -> Tokens:
-    """The text, with a fresh choice of the words seen once replaced by `<unk>`."""
-    if not (hidden := stand_ins(counts)):
-        return tokens
-    return as_unknown(tokens, random.choice(_seen_once(counts), hidden, replace=False), len(counts))
+    def hide_unseen(self, held_out: Tokens) -> Tokens:
+        """The text, with `<unk>` for the words that training does not see."""
+        return self._hide(held_out, self._unseen)
 
-
-def as_unknown(tokens: Tokens, words: Integers, vocabulary_size: int) -> Tokens:
-    """The text, with `<unk>` for these words."""
-    mapping = np.arange(vocabulary_size, dtype=np.int32)
-    mapping[words] = UNKNOWN
-    return tokens.renamed(mapping)
+    def _hide(self, tokens: Tokens, words: Integers) -> Tokens:
+        mapping = np.arange(len(self.familiar), dtype=np.int32)
+        mapping[words] = UNKNOWN
+        return tokens.renamed(mapping)

@@ -9,11 +9,11 @@ import numpy as np
 
 from nextword._core import nn as core
 from nextword.arrays import Integers
-from nextword.lm.neural import rare_words
 from nextword.lm.neural.outputs import Sampled, Softmax
 from nextword.lm.neural.parts import Memory, Noise, Random
 from nextword.lm.neural.plan import Plan
 from nextword.lm.neural.predictor import Predictor
+from nextword.lm.neural.rare_words import RareWords
 from nextword.lm.neural.tokens import Tokens
 from nextword.nn.training import BestWeights, Losses, diverged, frozen, require_finite, train_epoch
 from nextword.progress import Bar
@@ -53,6 +53,7 @@ class Training:
     plan: Plan
     text: Tokens
     counts: Integers
+    rare: RareWords
     held_out: tuple[Predictor, Tokens] | None
     random: Random
 
@@ -108,7 +109,7 @@ class Training:
 
     def _losses(self, output: Softmax | Sampled, schedule: _Schedule) -> Losses:
         plan, network, random = self.plan, self.predictor.network, self.random
-        text = rare_words.hide_rare_words(self.text.shuffled(random), self.counts, random)
+        text = self.rare.hide_some(self.text.shuffled(random), random)
         seed = int(random.integers(1 << 62))
         noise = Noise(plan.dropout, plan.word_dropout, plan.weight_dropout, seed)
         memory: Memory = ()
