@@ -201,3 +201,23 @@ def test_a_time_limit_ends_the_schedule(monkeypatch):
     model = nw.RecurrentLM(**SMALL | {"epochs": 1000}, time_limit=400).fit(TRAIN)
     assert 5 < len(model.history) < 15
     assert model.evaluate(VALID).perplexity < 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "before", "after"),
+    [
+        (nw.RecurrentLM, "hidden", 5, 6),
+        (nw.RecurrentLM, "cell", "lstm", "elman"),
+        (nw.RecurrentLM, "tied", None, False),
+        (nw.RecurrentLM, "output", "auto", "hierarchical"),
+        (nw.FeedForwardLM, "output", "hierarchical", "sampled"),
+        (nw.FeedForwardLM, "context", 2, 3),
+        (nw.FeedForwardLM, "features", ("shape", len), ()),
+    ],
+)
+def test_partial_fit_refuses_settings_that_need_other_weights(kind, name, before, after, tmp_path):
+    kind(**SMALL | {name: before}).fit(VALID).save(tmp_path / "m")
+    model = nw.load(tmp_path / "m")
+    with pytest.raises(ValueError, match=f"{name} is .* but the network has"):
+        model.set_params(**{name: after}).partial_fit(VALID)
+    assert len(model.set_params(**{name: before}).partial_fit(VALID).history) == 4

@@ -21,6 +21,7 @@ class FeedForwardLM(NeuralLM):
 
     kind: ClassVar[str] = "feed-forward"
     _EMBEDDING: ClassVar[int] = 128
+    _BODY_SETTINGS: ClassVar[tuple[str, ...]] = ("context", "direct")
 
     context: int = setting(
         4,

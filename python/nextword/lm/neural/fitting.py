@@ -46,6 +46,7 @@ class Fitting(NeuralSettings):
     """The training half of a neural model."""
 
     _EMBEDDING: ClassVar[int]
+    _BODY_SETTINGS: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
         self.history: list[Record] = []
@@ -99,11 +100,29 @@ class Fitting(NeuralSettings):
             return self.fit(
                 text, valid, line_vectors=line_vectors, valid_line_vectors=valid_line_vectors
             )
+        self._require_same_network()
         corpus = require_words(self._encode(text), "training text")
         random = np.random.default_rng([self.seed, len(self.history)])
         network = Network.of(self._network.arrays(), self._network.layout)
         vectors = line_vectors, valid_line_vectors
         return self._train(network, corpus, valid, vectors, random, afresh=False)
+
+    def _network_settings(self) -> dict[str, Any]:
+        """The settings that decide which weights there are."""
+        params = self._saved_params()
+        names = *self._BODY_SETTINGS, "embedding", "hidden", "tied", "features"
+        return {name: params[name] for name in names}
+
+    def _require_same_network(self) -> None:
+        wanted = self._network_settings()
+        if self.output != "auto" and "hierarchical" in (self.output, self._chosen["output"]):
+            wanted["output"] = self.output
+        for name, value in wanted.items():
+            if value not in (None, self._chosen[name]):
+                raise ValueError(
+                    f"{name} is {value!r}, but the network has {self._chosen[name]!r}; "
+                    "set it back for partial_fit, or call fit for a new network"
+                )
 
     def _new_network(self, corpus: Corpus, line_vectors: Floats | None, random: Random) -> Network:
         if self.freeze and self.pretrained is None:
@@ -190,6 +209,7 @@ class Fitting(NeuralSettings):
         self._vocabulary, self._settings = corpus.vocabulary, corpus.settings
         self._familiar = rare.familiar
         self._chosen = {
+            **self._network_settings(),
             "embedding": network.weights["embedding"].shape[1],
             "tied": "output" not in network.weights,
             **dataclasses.asdict(chosen),

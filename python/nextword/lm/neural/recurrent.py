@@ -19,6 +19,7 @@ class RecurrentLM(NeuralLM):
 
     kind: ClassVar[str] = "recurrent"
     _EMBEDDING: ClassVar[int] = 256
+    _BODY_SETTINGS: ClassVar[tuple[str, ...]] = ("cell", "layers")
 
     cell: Literal["lstm", "elman"] = setting("lstm", "The recurrent cell.")
     layers: int = setting(1, "The number of recurrent layers.", at_least=1, at_most=1024)
