@@ -18,6 +18,11 @@ from nextword.text.corpus import as_corpus_over, require_words
 from nextword.text.tokenizer import Splitter, spelling
 
 
+def foreign_state() -> TypeError:
+    """The error for a `step` from a state that is not the model's own."""
+    return TypeError("this state did not come from this model's start() or step()")
+
+
 class LanguageModel(Estimator, Model):
     """Gives probabilities to sentences and next words. Logarithms are natural.
 

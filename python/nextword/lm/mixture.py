@@ -10,7 +10,7 @@ import numpy as np
 
 from nextword._core import text as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
-from nextword.lm.interface import LanguageModel
+from nextword.lm.interface import LanguageModel, foreign_state
 from nextword.model import pack, unpack
 from nextword.storage import State
 from nextword.text import UNKNOWN, Text, Vocabulary
@@ -177,7 +177,7 @@ class Mixture(LanguageModel):
 
     def _with_states(self, state: tuple[Any, ...]) -> list[tuple[_Component, Any]]:
         if not isinstance(state, tuple) or len(state) != len(self._components):
-            raise TypeError("this state did not come from this model's start() or step()")
+            raise foreign_state()
         return list(zip(self._components, state, strict=True))
 
     def _saved_params(self) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -84,3 +85,10 @@ def test_only_a_trained_neural_model_can_adapt(kind):
 @pytest.mark.parametrize("peak", [0.02, 0.5, 9])
 def test_the_search_finds_a_peak(peak):
     assert best_between(0.01, 10, 15, lambda x: -abs(x - peak)) == pytest.approx(peak, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", [lambda model: model, nw.Cached, nw.Dynamic])
+def test_another_networks_state_is_refused(lstm, kind):
+    other = copy.copy(lstm).partial_fit(REPEATING)
+    with pytest.raises(TypeError, match="did not come from this model"):
+        kind(lstm).step(kind(other).start(), "the")

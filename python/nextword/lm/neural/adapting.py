@@ -54,10 +54,6 @@ class Adapting(LanguageModel):
             self._base = copy.copy(self._base).set_params(threads=self.threads)
         return self._base.start()
 
-    def _own(self, state: Any, kind: type) -> None:
-        if not isinstance(state, kind):
-            raise TypeError("this state did not come from this model's start() or step()")
-
     def _score(self, ids: Ids, offsets: Integers) -> Floats:
         return self._score_part(ids, offsets, None)[0]
 

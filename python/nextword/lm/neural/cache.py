@@ -10,6 +10,7 @@ from nextword import kernels
 from nextword._core import nn as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import setting
+from nextword.lm.interface import foreign_state
 from nextword.lm.mixture import fit_weights
 from nextword.lm.neural.adapting import Adapting, best_between
 from nextword.lm.neural.model import ends_document
@@ -125,7 +126,8 @@ class Cached(Adapting):
         return _State(position, state.recent.plus(vectors, ids).after(-self.size))
 
     def _advance(self, state: _State, word: int) -> tuple[float, _State]:
-        self._own(state, _State)
+        if not (isinstance(state, _State) and self._base._owns(state.position)):
+            raise foreign_state()
         log_prob = float(np.log(self._distribution(state)[word]))
         return log_prob, self._read(state, np.array([word], np.int32))
 

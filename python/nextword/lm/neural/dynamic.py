@@ -10,6 +10,7 @@ import numpy as np
 from nextword._core import nn as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import setting
+from nextword.lm.interface import foreign_state
 from nextword.lm.neural.adapting import Adapting, best_between
 from nextword.lm.neural.model import ends_document
 from nextword.lm.neural.network import Network
@@ -30,6 +31,7 @@ _EPSILON = 1.0  # keeps the steps of the rarest words' weights in bounds
 class _State:
     """The network and its memory after the last whole segment, and the tokens since then."""
 
+    origin: Network
     predictor: Predictor
     memory: Memory = ()
     pending: Tokens | None = None
@@ -179,7 +181,7 @@ class Dynamic(Adapting):
                         bar.update(self.segment)
                 own.append(predictor.score_text(text[whole:], memory, progress=False)[0])
                 scores.append(np.concatenate(own)[old:])
-                state = _State(predictor, memory, text[whole:], int(text.targets[-1]))
+                state = _State(state.origin, predictor, memory, text[whole:], int(text.targets[-1]))
         return np.concatenate(scores), state
 
     def _score_part(self, ids: Ids, offsets: Integers, carried: Any) -> tuple[Floats, Any]:
@@ -190,8 +192,8 @@ class Dynamic(Adapting):
 
     def start(self) -> _State:
         # A step on a few tokens waits on memory, so bfloat16 would gain nothing.
-        predictor = self._beginning().predictor
-        return _State(dataclasses.replace(predictor, network=self._base._trained, bfloat16=False))
+        predictor, trained = self._beginning().predictor, self._base._trained
+        return _State(trained, dataclasses.replace(predictor, network=trained, bfloat16=False))
 
     def _follow(self, state: _State, ids: Ids) -> tuple[Floats, _State]:
         return self._consume(state, state.predictor.following(state.word, ids), np.empty(0, int))
@@ -200,7 +202,8 @@ class Dynamic(Adapting):
         return self._follow(state, ids)[1]
 
     def _advance(self, state: _State, word: int) -> tuple[float, _State]:
-        self._own(state, _State)
+        if not (isinstance(state, _State) and state.origin is self._base._trained):
+            raise foreign_state()
         scores, state = self._follow(state, np.array([word], np.int32))
         return float(scores[0]), state
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import not_fitted
+from nextword.lm.interface import foreign_state
 from nextword.lm.neural import inputs, plan
 from nextword.lm.neural.fitting import Fitting, as_line_vectors
 from nextword.lm.neural.network import Network
@@ -99,19 +100,18 @@ class NeuralLM(Fitting):
         scores, memory = predictor.score_text(tokens, carried or (), self.progress)
         return scores, None if ends_document(offsets) else memory
 
-    def _own(self, state: Any) -> Position:
-        if not isinstance(state, Position) or (
-            state.predictor.network.weights["output.bias"]
-            is not self._trained.weights["output.bias"]
-        ):
-            raise TypeError("this state did not come from this model's start() or step()")
-        return state
+    def _owns(self, state: Any) -> bool:
+        """A packed network shares its biases with the trained one, and with no other."""
+        bias = self._trained.weights["output.bias"]
+        return isinstance(state, Position) and state.predictor.network.output.bias is bias
 
     def _read(self, state: Position, ids: Ids) -> Position:
         return state.read(ids)[1] if len(ids) else state
 
     def _advance(self, state: Position, word: int) -> tuple[float, Position]:
-        log_prob = float(self._own(state).log_distribution()[word])
+        if not self._owns(state):
+            raise foreign_state()
+        log_prob = float(state.log_distribution()[word])
         return log_prob, self._read(state, np.array([word], np.int32))
 
     def _distribution(self, state: Position) -> Doubles:
