@@ -92,3 +92,13 @@ def test_another_networks_state_is_refused(lstm, kind):
     other = copy.copy(lstm).partial_fit(REPEATING)
     with pytest.raises(TypeError, match="did not come from this model"):
         kind(lstm).step(kind(other).start(), "the")
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("kind", [nw.Cached, nw.Dynamic, lambda model: nw.Mixture([model])])
+def test_scikit_learn_clones_a_model_but_not_its_parts(lstm, kind):
+    clone = pytest.importorskip("sklearn.base").clone
+    model = kind(lstm)
+    assert clone(model).log_prob(REPEATING[0]) == model.log_prob(REPEATING[0])
+    assert clone(lstm).get_params() == lstm.get_params()
+    assert clone(lstm).history == []
