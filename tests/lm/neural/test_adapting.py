@@ -1,11 +1,12 @@
 import copy
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import nextword as nw
-from nextword.lm.neural import predictor
+from nextword.lm.neural import cache, predictor
 from nextword.lm.neural.adapting import best_between
 from support.texts import sentences
 
@@ -32,8 +33,8 @@ def test_the_cache_is_graves(lstm, size, monkeypatch):
         recent = range(max(t - size, 0), t)
         votes = np.array([math.exp(0.7 * vectors[t] @ vectors[i]) for i in recent])
         same = [lstm.vocabulary.encode([words[i], word]).std() == 0 for i in recent]
-        cache = votes[same].sum() / votes.sum() if t else math.exp(log_prob)
-        expected.append(math.log(0.8 * math.exp(log_prob) + 0.2 * cache))
+        share = votes[same].sum() / votes.sum() if t else math.exp(log_prob)
+        expected.append(math.log(0.8 * math.exp(log_prob) + 0.2 * share))
     cached = nw.Cached(lstm, size=size, sharpness=0.7, weight=0.2)
     assert cached.token_log_probs(text) == pytest.approx(expected, abs=1e-4)
 
@@ -102,3 +103,21 @@ def test_scikit_learn_clones_a_model_but_not_its_parts(lstm, kind):
     assert clone(model).log_prob(REPEATING[0]) == model.log_prob(REPEATING[0])
     assert clone(lstm).get_params() == lstm.get_params()
     assert clone(lstm).history == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(nw.Cached, "sharpness"), (nw.Dynamic, "learning_rate")]
+)
+def test_a_setting_that_would_overflow_is_refused(lstm, kind, name):
+    assert np.isfinite(kind(lstm, **{name: 1000}).token_log_probs(REPEATING[:3])).all()
+    with pytest.raises(ValueError, match="at most 1000"):
+        kind(lstm, **{name: 1e39})
+
+
+def test_an_interrupted_fit_leaves_the_cache_as_it_was(lstm, monkeypatch):
+    monkeypatch.setattr(cache, "best_between", lambda *_: 3.0)
+    monkeypatch.setattr(cache, "fit_weights", mock.Mock(side_effect=KeyboardInterrupt))
+    cached = nw.Cached(lstm, sharpness=0.5)
+    with pytest.raises(KeyboardInterrupt):
+        cached.fit(REPEATING)
+    assert cached.sharpness == 0.5

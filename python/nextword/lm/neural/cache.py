@@ -64,7 +64,7 @@ class Cached(Adapting):
 
     _: dataclasses.KW_ONLY
     size: int = setting(1000, "The words that it remembers.", at_least=1, at_most=100_000)
-    sharpness: float = setting(0.25, "How much a like context counts.", at_least=0)
+    sharpness: float = setting(0.25, "How much a like context counts.", at_least=0, at_most=1000)
     weight: float = setting(0.1, "The cache's share of the probability.", at_least=0, below=1)
 
     def fit(self, text: Text) -> Self:
@@ -81,9 +81,8 @@ class Cached(Adapting):
             weights = fit_weights(both, np.array([0.9, 0.1]), tolerance=1e-7)
             return float(np.log(weights @ both).sum()), weights
 
-        self.sharpness = best_between(0.01, 10, 9, lambda sharpness: mixed(sharpness)[0])
-        self.weight = min(float(mixed(self.sharpness)[1][1]), 0.99)
-        return self
+        best = best_between(0.01, 10, 9, lambda sharpness: mixed(sharpness)[0])
+        return self.set_params(sharpness=best, weight=min(float(mixed(best)[1][1]), 0.99))
 
     def _pieces(self, ids: Ids, offsets: Integers, carried: Any) -> Iterator[_Piece]:
         predictor = self._beginning().predictor

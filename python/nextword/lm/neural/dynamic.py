@@ -99,7 +99,7 @@ class Dynamic(Adapting):
 
     _: dataclasses.KW_ONLY
     segment: int = setting(10, "Tokens between steps.", at_least=1)
-    learning_rate: float = setting(0.15, "The size of a step.", at_least=0)
+    learning_rate: float = setting(0.15, "The size of a step.", at_least=0, at_most=1000)
     decay: float = setting(
         0.004, "The share of what was learned that a step forgets.", at_least=0, at_most=1
     )
