@@ -35,8 +35,8 @@ _BUILT_IN: dict[str, list[Callable[[str], Hashable]]] = {
 
 def functions(features: Sequence[Feature]) -> list[Callable[[str], Hashable]]:
     """The functions that features stand for."""
-    if isinstance(features, str):
-        raise TypeError(f"features must be a list, such as [{features!r}]")
+    if isinstance(features, str) or not isinstance(features, Sequence):
+        raise TypeError(f"features must be a list, such as ['shape', len], not {features!r}")
     for feature in features:
         if not callable(feature) and feature not in list(_BUILT_IN):
             names = ", ".join(map(repr, _BUILT_IN))

@@ -150,6 +150,9 @@ def test_features_name_what_words_share():
     ]
     with pytest.raises(ValueError, match="'shape', 'affixes' or a function"):
         nw.RecurrentLM(features=["colour"])
+    for features in ("shape", len, None):
+        with pytest.raises(TypeError, match="features must be a list"):
+            nw.RecurrentLM(features=features)
 
 
 def test_a_feature_carries_over_to_words_that_were_not_trained_on(tmp_path):
@@ -174,6 +177,20 @@ def test_line_vectors_steer_the_model(kind, tmp_path):
         model.given(topics[:3]).log_probs(lines[:2])
     with pytest.raises(ValueError, match="of size 2; these have 3"):
         model.given([1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"line_vectors": [1, 2]}, r"shape \(1, 2\) for a text of 2 lines; give a row"),
+        ({"line_vectors": [[1], [2]], "valid": ["a"]}, "valid_line_vectors"),
+        ({"line_vectors": [[1], [2]], "valid_line_vectors": [[1]]}, "valid_line_vectors"),
+        ({"valid": ["a"], "valid_line_vectors": [[1]]}, "valid_line_vectors"),
+    ],
+)
+def test_line_vectors_that_do_not_fit_the_texts_are_refused(given, message):
+    with pytest.raises(ValueError, match=message):
+        nw.FeedForwardLM(**SMALL).fit(["a", "b"], **given)
 
 
 @pytest.mark.parametrize("freeze", [True, False])

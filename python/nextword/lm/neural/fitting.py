@@ -176,6 +176,10 @@ class Fitting(NeuralSettings):
         afresh: bool,
     ) -> Self:
         """Trains `network`, and adopts it only if that succeeds."""
+        if (line_vectors[1] is None) != (line_vectors[0] is None or valid is None):
+            raise ValueError(
+                "give valid_line_vectors with both valid and line_vectors, and only then"
+            )
         words = len(corpus.vocabulary)
         history, familiar = ([], False) if afresh else (self.history, self._familiar)
         chosen = self._plan(network, len(corpus.ids), words)
@@ -183,7 +187,10 @@ class Fitting(NeuralSettings):
         def prepare(text: Corpus, vectors: ArrayLike | None) -> tuple[Predictor, Tokens]:
             matrix = as_line_vectors(vectors, network.layout)
             if matrix is not None and len(matrix) != len(text):
-                raise ValueError(f"{len(matrix)} line vectors for a text of {len(text)} lines")
+                raise ValueError(
+                    f"line vectors of shape {matrix.shape} for a text of {len(text)} lines; "
+                    "give a row for each line, blank ones too"
+                )
             bfloat16 = chosen.precision == "bfloat16"
             predictor = Predictor(network, self.continuous, bfloat16, self.threads, matrix)
             return predictor, predictor.tokens(text.ids, text.offsets)
@@ -198,8 +205,6 @@ class Fitting(NeuralSettings):
         if held is not None:
             held_out = predictor, rare.hide_unseen(held)
         elif valid is not None:
-            if (line_vectors[0] is None) != (line_vectors[1] is None):
-                raise ValueError("give line_vectors and valid_line_vectors together")
             other = as_corpus(valid, corpus.settings, self.threads, self.progress)
             other = require_words(other, "validation text").over(corpus.vocabulary)
             held_out = prepare(other, line_vectors[1])
