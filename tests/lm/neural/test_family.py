@@ -193,6 +193,11 @@ def test_line_vectors_that_do_not_fit_the_texts_are_refused(given, message):
         nw.FeedForwardLM(**SMALL).fit(["a", "b"], **given)
 
 
+def test_a_line_vector_that_never_varied_has_no_effect():
+    model = nw.FeedForwardLM(**SMALL).fit(TRAIN, line_vectors=[[0.1, 0.3]] * len(TRAIN))
+    assert model.given([0.2, 0.3]).log_prob(VALID[0]) == model.log_prob(VALID[0])
+
+
 @pytest.mark.parametrize("freeze", [True, False])
 def test_embeddings_go_in_and_come_out(freeze):
     start = nw.WordVectors(["cat", "dog", "zebra"], np.eye(3, 6))

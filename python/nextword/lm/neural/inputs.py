@@ -37,7 +37,7 @@ def initialise(
         arrays["features"] = np.zeros((ids.max() + 1, width), np.float32)
     if line_vectors is not None:
         # Vectors on any scale then move the input by about as much as a word does.
-        layout["line_mean"] = mean = line_vectors.mean(0)
+        layout["line_mean"] = mean = line_vectors.mean(0, np.float64).astype(np.float32)
         layout["line_scale"] = 1 / (float(np.linalg.norm(line_vectors - mean, axis=1).mean()) or 1)
         arrays["line"] = np.zeros((len(mean), width), np.float32)
     return arrays, layout
