@@ -147,7 +147,7 @@ class Fitting(NeuralSettings):
         return Network.of(arrays | middle | top, {**layout, **classes})
 
     def _plan(self, network: Network, tokens: int, words: int) -> plan.Plan:
-        size = sum(array.size for array in network.arrays().values())
+        size = network.size()
         output = "hierarchical" if "classes" in network.weights else self.output
         epochs = self.epochs or plan.epochs_for(tokens)
         return plan.Plan(

@@ -82,7 +82,7 @@ class NeuralLM(Fitting):
 
     def start(self) -> Position:
         if (start := self._start) is None:
-            bfloat16 = plan.precision_for(self.precision, self._size()) == "bfloat16"
+            bfloat16 = plan.precision_for(self.precision, self._trained.size()) == "bfloat16"
             plain = Predictor(
                 self._trained, self.continuous, bfloat16, self.threads, self._line_vectors
             )
@@ -117,12 +117,9 @@ class NeuralLM(Fitting):
     def _distribution(self, state: Position) -> Doubles:
         return state.distribution()
 
-    def _size(self) -> int:
-        return sum(array.size for array in self._trained.arrays().values())
-
     def info(self) -> dict[str, Any]:
-        facts = {"parameters": self._size(), "chosen": self._chosen, "history": self.history}
-        return super().info() | facts
+        facts = {"chosen": self._chosen, "history": self.history}
+        return {**super().info(), "parameters": self._trained.size(), **facts}
 
     def _to_state(self) -> State:
         if self._line_vectors is not None:

@@ -41,6 +41,10 @@ class Network:
         """Views of the weights."""
         return {name: tensor.numpy() for name, tensor in self.weights.items()}
 
+    def size(self) -> int:
+        """The number of weights."""
+        return sum(array.size for array in self.arrays().values())
+
     def packed(self) -> Self:
         """The same network, quicker on a few words. The weights must not change afterwards."""
 
