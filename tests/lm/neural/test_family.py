@@ -9,6 +9,7 @@ import pytest
 import nextword as nw
 from nextword import nn
 from nextword._core import nn as ops
+from nextword.lm.neural import inputs, plan
 from nextword.lm.neural.network import Network
 from nextword.lm.neural.outputs import Sampled, Softmax
 from nextword.lm.neural.parts import Noise
@@ -216,6 +217,20 @@ def test_with_no_validation_text_it_does_not_overfit():
     model.fit(noise[:500])
     assert model.info()["chosen"]["held_out_tokens"] == 248
     assert model.history[-1]["valid_perplexity"] > 55 > 50 > model.evaluate(noise[500:]).perplexity
+
+
+def test_the_chosen_epochs_and_streams_are_as_documented():
+    assert [plan.epochs_for(n) for n in (50_000, 1_000_000, 17_000_000)] == [17, 5, 2]
+    assert [plan.streams_for(1_000_000, bptt) for bptt in (8, 32, 2000)] == [128, 32, 1]
+
+
+def test_word_dropout_takes_every_use_of_a_word():
+    words = np.tile(np.arange(1000, dtype=np.int32), (3, 1))
+    weights = {"embedding": nn.Tensor(np.ones((1000, 2)))}
+    x = inputs.embed(weights, {}, words, None, Noise(word_dropout=0.2)).numpy()
+    assert (x == x[:1, :, :1]).all()
+    assert np.unique(x) == pytest.approx([0, 1.25], rel=1e-3)
+    assert x.mean() == pytest.approx(1, abs=0.06)
 
 
 def test_a_time_limit_ends_the_schedule(monkeypatch):

@@ -36,7 +36,7 @@ class Plan:
 
 
 def epochs_for(tokens: int) -> int:
-    """5 for a million tokens, 16 for 50 thousand, and 2 for 17 million."""
+    """5 for a million tokens, 17 for 50 thousand, and 2 for 17 million."""
     return min(max(round(5 * (1e6 / tokens) ** 0.4), 1), 40)
 
 

@@ -24,7 +24,9 @@ class RecurrentLM(NeuralLM):
     cell: Literal["lstm", "elman"] = setting("lstm", "The recurrent cell.")
     layers: int = setting(1, "The number of recurrent layers.", at_least=1, at_most=1024)
     batch_size: int | None = setting(
-        None, "Streams of text in a step; by default 32, or fewer for a short text.", at_least=1
+        None,
+        "Streams of text in a step; by default 1,024 / bptt, or fewer for a short text.",
+        at_least=1,
     )
     bptt: int = setting(32, "Tokens of each stream in a step: how far gradients reach.", at_least=1)
     weight_dropout: float = setting(
