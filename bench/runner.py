@@ -17,6 +17,11 @@ from bench.workspace import ROOT, work_folder
 
 _STANDARD_ERROR = 2  # where a side prints, so that standard output holds only the tables
 _DESCRIBE = "import nextword as nw; print(nw.__version__, nw.cpu.level, nw._core.worker_count(0))"
+# Otherwise glibc hands PyTorch's large arrays back at every step, which can cost it a third.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+}
 
 
 def run_case(job: str, case: Case, repeats: int) -> dict[str, Any]:
@@ -44,13 +49,17 @@ def run_case(job: str, case: Case, repeats: int) -> dict[str, Any]:
 def _run_once(job: str, case: Case, side: Side) -> Any:
     with tempfile.TemporaryDirectory(dir=work_folder("runs")) as folder:
         result = Path(folder) / "result.json"
-        _python("-m", "bench.worker", job, case.name, side.name, str(result))
+        settings = _KEEP_FREED_MEMORY if "torch" in side.packages else {}
+        _python("-m", "bench.worker", job, case.name, side.name, str(result), settings=settings)
         return json.loads(result.read_text())
 
 
-def _python(*arguments: str, stdout: int = _STANDARD_ERROR) -> subprocess.CompletedProcess[str]:
+def _python(
+    *arguments: str, stdout: int = _STANDARD_ERROR, settings: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     # These variables can hold OpenBLAS to older instructions, which would slow the peers.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    environment |= settings or {}
     command = [sys.executable, *arguments]
     return subprocess.run(command, cwd=ROOT, env=environment, stdout=stdout, text=True, check=True)
 

@@ -1,6 +1,5 @@
 """The neural language models' speed, against the same models in PyTorch."""
 
-import ctypes
 import math
 import time
 from functools import partial
@@ -10,7 +9,6 @@ from typing import Any, NamedTuple
 from bench import Case, Job, Side, Trial, data
 
 GENERATED = 1000
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 SGD = {"optimizer": "sgd", "learning_rate": 10.0, "clip": 0.25}
 ADAMW = {"optimizer": "adamw", "learning_rate": 0.003, "clip": 1.0}
 
@@ -77,9 +75,6 @@ def pytorch(trial: Trial, work: Work, bfloat16: bool, task: str) -> None:
         loss = rate(trial, "", len(train.ids), lambda: fit(train.ids, bfloat16=bfloat16))
         trial.quality(loss=loss)
         return
-    # Without this, glibc hands the logits back to the system after every batch.
-    for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
-        ctypes.CDLL(None).mallopt(option, 1 << 30)
     model.eval().to(torch.bfloat16 if bfloat16 else torch.float32)
     lines = np.split(test.ids, test.offsets[1:-1])
     model.score(lines[:8])
@@ -139,9 +134,8 @@ JOB = Job(
 
     nextword has its default precision unless the case says float32. PyTorch has fused optimisers;
     in bfloat16 it trains under autocast, and is converted whole for `use`. It scores lines sorted
-    by length, 32 at a time, with its allocator told to keep freed memory, and generates with or
-    without oneDNN, whichever is faster. `python` is an LSTM of 32 on 200 lines and one thread,
-    beside `nextword.reference`.
+    by length, 32 at a time, and generates with or without oneDNN, whichever is faster. `python` is
+    an LSTM of 32 on 200 lines and one thread, beside `nextword.reference`.
     """,
     [
         case("2x200", SMALL, "train", "auto", 2.5),
