@@ -33,13 +33,17 @@ def test_other_words_learn_around_frozen_ones(half, variant, deterministic):
     assert purity(vectors) > 0.95
 
 
-def test_chosen_words_stay_frozen_through_saving(half, tmp_path):
-    frozen, free = half.words[:2]
-    model = nw.Word2Vec(**SMALL, pretrained=half, freeze={int(frozen), "absent"})
-    model.fit(topical(500)).save(tmp_path / "model.nw")
-    vectors = nw.load(tmp_path / "model.nw").partial_fit(topical(500)).vectors
-    np.testing.assert_array_equal(vectors[frozen], half[frozen])
-    assert not np.array_equal(vectors[free], half[free])
+@pytest.mark.parametrize("listed", [False, True])
+def test_the_same_words_stay_frozen_in_further_training(trained, half, listed, tmp_path):
+    frozen, free = trained.words[0], trained.words[2 if listed else 1]
+    freeze = {int(frozen), "absent"} if listed else True
+    model = nw.Word2Vec(**SMALL, pretrained=half, freeze=freeze).fit(topical(500))
+    before = model.vectors
+    model.save(tmp_path / "model.nw")
+    for each in (model, nw.load(tmp_path / "model.nw")):
+        vectors = each.partial_fit(topical(500)).vectors
+        np.testing.assert_array_equal(vectors[frozen], half[frozen])
+        assert not np.array_equal(vectors[free], before[free])
 
 
 def test_partial_fit_can_train_only_the_new_words():

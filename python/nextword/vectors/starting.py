@@ -19,8 +19,7 @@ class Start:
     ) -> None:
         self._trainer, self._subwords = trainer, subwords
         self._row_of = {word: row for row, word in enumerate(words)}
-        self._sources: list[WordVectors] = []
-        self._given = np.zeros(len(words), bool)
+        self._taken: list[tuple[WordVectors, Ids]] = []
 
     def take_pretrained(self, vectors: WordVectors) -> None:
         """Takes the vectors of the words that are to be trained, and leaves the rest."""
@@ -39,18 +38,20 @@ class Start:
         self._trainer.set_outputs(rows, outputs)
 
     def freeze(self, which: bool | Collection[Token], tokenizer: Tokenizer) -> None:
-        """Keeps these words' vectors, or with True all that were taken."""
+        """Keeps these words' vectors, or with True all that the first source gave."""
         if not isinstance(which, Collection):
-            if which and not self._sources:
+            if not which:
+                return
+            if not self._taken:
                 raise ValueError(
                     "freeze keeps the vectors that training starts from, but there are none; "
                     "give pretrained, or call partial_fit on a trained model"
                 )
-            self._trainer.freeze(np.flatnonzero(self._given & which).astype(np.int32))
+            self._trainer.freeze(self._taken[0][1])
             return
         words = [w if w in self._row_of else tokenizer.normalise(w) for w in map(spelling, which)]
         for word in words:
-            if not any(word in source for source in self._sources):
+            if not any(word in source for source, _ in self._taken):
                 raise ValueError(
                     f"{word!r} cannot be frozen: neither pretrained nor earlier training has it"
                 )
@@ -60,8 +61,7 @@ class Start:
         return np.array([self._row_of[word] for word in words], np.int32)
 
     def _take(self, source: WordVectors, rows: Ids, matrix: Floats) -> None:
-        self._sources.append(source)
-        self._given[rows] = True
+        self._taken.append((source, rows))
         self._trainer.set_inputs(rows, matrix)
         if self._subwords is not None and isinstance(source, SubwordVectors):
             moved = self._subwords.rows_of(source._subwords)

@@ -45,7 +45,8 @@ class Word2Vec(Estimator, Model):
     so runs differ in their numbers but not in their quality, unless `deterministic` is set.
 
     `pretrained` gives the words that it has their starting vectors. `freeze` is a collection of
-    words whose starting vectors are to stay as they are, or True for all that have one.
+    words whose starting vectors are to stay as they are. True means all of `pretrained`'s, or
+    without that, all that were trained earlier.
     """
 
     kind = "word2vec"
@@ -240,10 +241,13 @@ class Word2Vec(Estimator, Model):
 
     def info(self) -> dict[str, Any]:
         trained = self._require_trained()
+        params = self._saved_params()
+        if isinstance(params["freeze"], list):
+            params["freeze"] = len(params["freeze"])
         return {
             "kind": self.kind,
             "words": len(trained.vectors),
-            **self._saved_params(),
+            **params,
             "tokens": int(trained.counts.sum()),
             "loss": [loss for loss in trained.losses if not math.isnan(loss)][-1],
         }
@@ -256,6 +260,8 @@ class Word2Vec(Estimator, Model):
             params["freeze"] = sorted(
                 spelling(word) for word in self.freeze if word in self.vectors
             )
+        elif self.freeze and self.pretrained is not None:
+            params["freeze"] = [word for word in self.vectors if word in self.pretrained]
         return params
 
     def _to_state(self) -> State:
