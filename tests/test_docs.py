@@ -13,6 +13,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
     "arpa.md",
     "../README.md",
+    "built-on-vectors.md",
     "file-format.md",
     "from-kenlm.md",
     "kernels.md",

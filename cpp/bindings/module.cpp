@@ -13,6 +13,7 @@ void bind_kenlm(py::module_ module);
 void bind_vectors(py::module_ module);
 void bind_word_vectors(py::module_ module);
 void bind_phrases(py::module_ module);
+void bind_derived(py::module_ module);
 void bind_nn(py::module_ module);
 void bind_tapeless(py::module_ module);
 
@@ -28,6 +29,7 @@ PYBIND11_MODULE(_core, module) {
   bind_vectors(module.def_submodule("vectors"));
   bind_word_vectors(module.def_submodule("word_vectors"));
   bind_phrases(module.def_submodule("phrases"));
+  bind_derived(module.def_submodule("derived"));
   bind_nn(module.def_submodule("nn"));
   bind_tapeless(module.def_submodule("tapeless"));
 }

@@ -3,11 +3,10 @@
 import os
 from typing import Any
 
-import nextword
 from nextword import storage
 from nextword.estimator import Estimator
 from nextword.files import FilePath
-from nextword.lm import LanguageModel, NgramLM
+from nextword.lm import NgramLM
 from nextword.model import Model, unpack
 from nextword.text.tokenizer import Splitter
 
@@ -38,7 +37,7 @@ def load(
     if isinstance(model, Estimator):
         model.set_params(threads=threads, progress=progress)
     if tokenizer is not None or lowercase is not None:
-        if not isinstance(model, LanguageModel | nextword.Phrases | nextword.Word2Vec):
+        if not hasattr(model, "_supply_tokenizer"):
             raise ValueError(f"{os.fspath(path)} is no language model, so it takes no tokenizer")
         model._supply_tokenizer(tokenizer, lowercase)
     return model

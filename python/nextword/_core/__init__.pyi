@@ -8,9 +8,10 @@ from . import kenlm
 from . import vectors
 from . import word_vectors
 from . import phrases
+from . import derived
 from . import nn
 from . import tapeless
-__all__: list[str] = ['arpa', 'kenlm', 'kernels', 'ngram', 'nn', 'phrases', 'tapeless', 'text', 'vectors', 'word_vectors', 'worker_count']
+__all__: list[str] = ['arpa', 'derived', 'kenlm', 'kernels', 'ngram', 'nn', 'phrases', 'tapeless', 'text', 'vectors', 'word_vectors', 'worker_count']
 def worker_count(threads: typing.SupportsInt | typing.SupportsIndex = 0) -> int:
     """
     The threads that parallel work would use; 0 asks for the default.
