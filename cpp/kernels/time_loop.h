@@ -19,14 +19,14 @@ struct Span {
   Index step, row, first_unit, units;
 };
 
-// How workers share a step. If the weights fit one core's cache, each takes some sequences and
-// never waits for the others. Otherwise each takes some units, so that its share of the weights
-// stays in its cache, and all meet after every step.
+// How workers share a step. If the weights fit one core's cache, or there are enough sequences to
+// hide reading them, each takes some sequences and never waits for the others. Otherwise each takes
+// some units, so that its share of the weights stays in its cache, and all meet after every step.
 template <typename T>
 class Shares {
  public:
   Shares(const Recurrence<T>& r, Index gates, int threads) : r_(r), threads_(threads) {
-    constexpr Index kRowsPerGroup = 4;
+    constexpr Index kRowsPerGroup = 4, kRowsToStream = 8;
     const Index workers = worker_count(threads), weights = gates * r.units * r.units;
     vectors_ = ceil_div(r.units, simd::kLanes<T>);
     const Index step_work = weights * std::max<Index>(r.batch, 8);
@@ -36,7 +36,8 @@ class Shares {
         std::min(r.batch / kRowsPerGroup, r.steps * step_work / kProductGrain), 1, workers);
     const bool cached =
         weights * Index{sizeof(T)} / packing(r.precision) <= cache_budget_bytes() * 3 / 2;
-    (by_rows > by_units || (by_rows == by_units && cached) ? groups_ = by_rows : parts_ = by_units);
+    const bool apart = cached || r.batch >= by_rows * kRowsToStream;
+    (by_rows > by_units || (by_rows == by_units && apart) ? groups_ = by_rows : parts_ = by_units);
   }
 
   Index parts() const { return parts_; }
