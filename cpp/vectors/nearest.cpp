@@ -65,6 +65,26 @@ std::vector<Block> make_blocks(const Queries& queries) {
   return blocks;
 }
 
+// With one term, each number is used once and memory sets the pace. The hardware's prefetcher stops
+// at every page, so the rows are asked for some pages ahead.
+void stream_products(Matrix<const float> words, const float* term, float* products) {
+  constexpr Index kRows = 4, kAhead = 4096;
+  for (Index first = 0; first < words.rows; first += kRows) {
+    Floats sums[kRows] = {};
+    const float* rows[kRows];
+    for (Index i = 0; i < kRows; ++i) rows[i] = words.row(std::min(first + i, words.rows - 1));
+    kernels::for_lanes<float>(words.cols, [&](Index j, int count) {
+      const Floats part = kernels::load(term + j, count);
+#pragma GCC unroll 4
+      for (Index i = 0; i < kRows; ++i) {
+        __builtin_prefetch(rows[i] + j + kAhead);
+        sums[i] += part * kernels::load(rows[i] + j, count);
+      }
+    });
+    for (Index i = 0; i < kRows; ++i) products[first + i] = kernels::sum_lanes(sums[i]);
+  }
+}
+
 // One query's scores for a group of words, from their products with the block's terms.
 template <Objective kObjective>
 [[gnu::always_inline]] inline void score_group(Matrix<const float> products, const float* scales,
@@ -101,7 +121,6 @@ void search(const Candidates& words, Index begin, Index end, const Queries& quer
 
   const auto offer = [&](Index query, float score, Index row) {
     const std::span heap(heaps.row(query), heaps.cols);
-    if (!(score > heap.front().score)) return;
     const std::span excluded(queries.excluded.row(block.first + query), queries.excluded.cols);
     if (std::ranges::count(excluded, words.forms.empty() ? row : words.forms[row])) return;
     std::ranges::pop_heap(heap, is_better);
@@ -110,8 +129,12 @@ void search(const Candidates& words, Index begin, Index end, const Queries& quer
   };
   for (Index tile = begin; tile < end; tile += width) {
     const Index count = std::min(width, end - tile);
-    kernels::matmul<float>(terms, words.vectors.row_range(tile, count).transposed(),
-                           products.col_range(0, count), 1);
+    const Matrix<const float> vectors = words.vectors.row_range(tile, count);
+    if (block.terms == 1) {
+      stream_products(vectors, terms.data, products.data);
+    } else {
+      kernels::matmul<float>(terms, vectors.transposed(), products.col_range(0, count), 1);
+    }
     std::ranges::copy(words.inverse_lengths.subspan(tile, count), scales.data());
     for (Index query = 0; query < block.queries; ++query) {
       const std::span members(&block.members[query * queries.members.cols], queries.members.cols);
@@ -124,7 +147,7 @@ void search(const Candidates& words, Index begin, Index end, const Queries& quer
         float each[kGroup];
         for (int v = 0; v < kVectors; ++v) simd::store(each + v * kLanes, scores[v]);
         for (Index i = 0; i < std::min(kGroup, count - group); ++i) {
-          offer(query, each[i], tile + group + i);
+          if (each[i] > heaps(query, 0).score) offer(query, each[i], tile + group + i);
         }
       }
     }

@@ -54,7 +54,6 @@ class Candidates:
             excluded: For each query, the rows that cannot answer it.
         """
         check_value("k", k, int, {"at least": 1})
-        check_value("threads", threads, int | None, {"at least": 1, "at most": 4096})
         return core.nearest(
             self.matrix,
             self.inverse_lengths,
@@ -70,6 +69,7 @@ class Candidates:
 
 
 def check_method(method: Method) -> None:
+    """Refuses a name that is not one of the methods."""
     check_value("method", method, Method, {})
 
 

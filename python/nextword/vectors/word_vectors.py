@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nextword.arrays import Floats
-from nextword.estimator import check_value
+from nextword.estimator import Estimator, check_value
 from nextword.files import FilePath
 from nextword.model import Model
 from nextword.storage import State
@@ -189,6 +189,7 @@ class WordVectors(Model):
 
         The arrays have `k` columns, or as many as every query has answers for.
         """
+        Estimator(threads=threads)  # checks it
         vectors, asked = self._terms(queries)
         each = np.arange(len(asked))[:, np.newaxis]
         rows, cosines = self._candidates(restrict_vocab).nearest(
