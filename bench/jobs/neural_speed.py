@@ -134,8 +134,9 @@ JOB = Job(
 
     nextword has its default precision unless the case says float32. PyTorch has fused optimisers;
     in bfloat16 it trains under autocast, and is converted whole for `use`. It scores lines sorted
-    by length, 32 at a time, and generates with or without oneDNN, whichever is faster. `python` is
-    an LSTM of 32 on 200 lines and one thread, beside `nextword.reference`.
+    by length, 32 at a time, and generates with or without oneDNN, whichever is faster. The LSTMs
+    should generate at 3x. `python` is an LSTM of 32 on 200 lines and one thread, beside
+    `nextword.reference`.
     """,
     [
         case("2x200", SMALL, "train", "auto", 2.5),
