@@ -31,10 +31,10 @@ def texts(work: Work):
     return train.lines(slice(work.lines)), test.lines(slice(work.lines // 4))
 
 
-def rate(trial: Trial, label: str, tokens: int, call):
+def rate(trial: Trial, tokens: int, call):
     start = time.perf_counter()
     result = call()
-    trial.rate(tokens / (time.perf_counter() - start), "tokens/s", label)
+    trial.rate(tokens / (time.perf_counter() - start), "tokens/s")
     return result
 
 
@@ -49,15 +49,18 @@ def ours(trial: Trial, work: Work, precision: str, task: str) -> None:
         model = nw.RecurrentLM(batch_size=work.streams, bptt=work.steps, **work.shape, **shared)
     model.set_params(**work.rule, continuous=task == "train")
     if task == "train":
-        rate(trial, "", len(train.ids), lambda: model.fit(train))
+        rate(trial, len(train.ids), lambda: model.fit(train))
         trial.quality(loss=model.history[0]["loss"])
         return
     model.fit(train.lines(slice(50)))
-    rate(trial, "score", len(test.ids), lambda: model.log_probs(test))
+    if task == "score":
+        rate(trial, len(test.ids), lambda: model.log_probs(test))
+        return
+    model.generate(max_words=2)  # packs the weights
     start, tokens = time.perf_counter(), 0
     while tokens < GENERATED:
         tokens += len(model.generate(max_words=10**6, seed=tokens).split()) + 1
-    trial.rate(tokens / (time.perf_counter() - start), "tokens/s", "generate")
+    trial.rate(tokens / (time.perf_counter() - start), "tokens/s")
 
 
 def pytorch(trial: Trial, work: Work, bfloat16: bool, task: str) -> None:
@@ -72,17 +75,20 @@ def pytorch(trial: Trial, work: Work, bfloat16: bool, task: str) -> None:
     if task == "train":
         fit = partial(model.fit, batch_size=work.streams, bptt=work.steps, **work.rule)
         fit(train.ids[: work.streams * work.steps], bfloat16=bfloat16)  # loads its modules
-        loss = rate(trial, "", len(train.ids), lambda: fit(train.ids, bfloat16=bfloat16))
+        loss = rate(trial, len(train.ids), lambda: fit(train.ids, bfloat16=bfloat16))
         trial.quality(loss=loss)
         return
     model.eval().to(torch.bfloat16 if bfloat16 else torch.float32)
-    lines = np.split(test.ids, test.offsets[1:-1])
-    model.score(lines[:8])
-    rate(trial, "score", len(test.ids), lambda: model.score(lines))
+    if task == "score":
+        lines = np.split(test.ids, test.offsets[1:-1])
+        model.score(lines[:8])
+        rate(trial, len(test.ids), lambda: model.score(lines))
+        return
+    model.generate(2)
     seconds = []
     for torch.backends.mkldnn.enabled in (True, False):  # oneDNN repacks the weights for each word
         seconds.append(timeit(partial(model.generate, GENERATED // 5), number=1))
-    trial.rate(GENERATED // 5 / min(seconds), "tokens/s", "generate")
+    trial.rate(GENERATED // 5 / min(seconds), "tokens/s")
 
 
 def against_python(trial: Trial, reference: bool) -> None:
@@ -96,7 +102,7 @@ def against_python(trial: Trial, reference: bool) -> None:
     if reference:
         model = LSTM(list(model.vocabulary)).set_weights(model.get_weights())
     train = model.fit if reference else model.partial_fit
-    rate(trial, "", sum(len(line) + 1 for line in text), lambda: train(text))
+    rate(trial, sum(len(line) + 1 for line in text), lambda: train(text))
     scores = model.token_log_probs(text[:20])
     trial.quality(perplexity=math.exp(-sum(scores) / len(scores)))
 
@@ -117,6 +123,7 @@ def shape(embedding: int, hidden: int, **more: Any) -> dict[str, Any]:
 
 SMALL = Work(shape(200, 200, layers=2, tied=False), 20, 20, SGD, 4000)
 MEDIUM = Work(shape(650, 650, layers=2, tied=False, dropout=0.5), 20, 35, SGD, 2000)
+LSTMS = {"2x200": SMALL, "2x650": MEDIUM}
 OTHERS = {
     "odd": Work(shape(123, 301), 27, 23, ADAMW, 4000),
     "elman": Work(shape(256, 256, cell="elman"), 32, 32, ADAMW, 4000),
@@ -130,13 +137,13 @@ JOB = Job(
     the text's first few thousand lines, with dropout and clipping. `2x200` and `2x650` are untied
     LSTMs trained by SGD on 20 streams of 20 and 35 steps. The others are tied, and use AdamW:
     an LSTM of 123 and 301 on 27 streams of 23 (`odd`), an Elman net of 256, and a feed-forward net
-    of 4 x 128 and 256. `use` scores independent lines from ids, and samples a word at a time.
+    of 4 x 128 and 256. `score` takes independent lines as ids, and `generate` samples a word at a
+    time.
 
     nextword has its default precision unless the case says float32. PyTorch has fused optimisers;
-    in bfloat16 it trains under autocast, and is converted whole for `use`. It scores lines sorted
-    by length, 32 at a time, and generates with or without oneDNN, whichever is faster. The LSTMs
-    should generate at 3x. `python` is an LSTM of 32 on 200 lines and one thread, beside
-    `nextword.reference`.
+    in bfloat16 it trains under autocast, and is otherwise converted whole. It scores lines sorted
+    by length, 32 at a time, and generates with or without oneDNN, whichever is faster. `python` is
+    an LSTM of 32 on 200 lines and one thread, beside `nextword.reference`.
     """,
     [
         case("2x200", SMALL, "train", "auto", 2.5),
@@ -144,9 +151,8 @@ JOB = Job(
         case("2x650", MEDIUM, "train", "auto", 2),
         case("2x650", MEDIUM, "train", "float32", 1.8),
         *(case(name, work, "train", "auto", 2) for name, work in OTHERS.items()),
-        case("2x200", SMALL, "use", "auto", 2),
-        case("2x650", MEDIUM, "use", "auto", 2),
-        *(case(name, work, "use", "auto", 2) for name, work in OTHERS.items()),
+        *(case(name, work, "score", "auto", 2) for name, work in (LSTMS | OTHERS).items()),
+        *(case(name, work, "generate", "auto", 3) for name, work in LSTMS.items()),
         Case(
             "python",
             [
