@@ -16,7 +16,8 @@ constexpr double kUnmergedByAll = 25, kUnmergedByOne = 1.6;
 
 // Unmerged updates slow a row's learning, which only the commonest words can afford. So a row is
 // hot only if it is merged often in an epoch, and the more workers there are, the fewer are hot.
-constexpr int kMergesPerWorker = 8, kEnoughMerges = 128;
+// A short run must have enough merges in all.
+constexpr Index kMergesPerWorker = 8, kEnoughMerges = 128;
 constexpr Index kHotRowsOfAll = 4096, kFewestHotRows = 64;
 
 double total(std::span<const Index> counts) {
@@ -27,7 +28,8 @@ std::unique_ptr<Worker<HotRows>> make_worker(Network& network, Index tokens, int
   const Settings& settings = network.settings;
   const double unmerged = std::max(kUnmergedByAll / workers, kUnmergedByOne);
   const auto merge_after = static_cast<Index>(std::min(unmerged / settings.learning_rate, 1e6));
-  const int merges = std::min(kMergesPerWorker * workers, kEnoughMerges);
+  const Index merges =
+      std::clamp(kMergesPerWorker * workers, kEnoughMerges / settings.epochs, kEnoughMerges);
   const Index most = workers == 1 ? 0 : std::max(kHotRowsOfAll / workers, kFewestHotRows);
   const double words = total(network.counts), share = tokens / words / workers;
 
@@ -39,14 +41,14 @@ std::unique_ptr<Worker<HotRows>> make_worker(Network& network, Index tokens, int
     const Index hot = std::ranges::partition_point(counts, is_merged_often) - counts.begin();
     return HotRows(matrix, std::min(hot, most), merge_after);
   };
-  const double inputs = settings.cbow ? 1 : settings.window + 1;
+  const double inputs = settings.window + 1;
   const std::span<const Index> targets =
       network.tree ? network.tree->node_counts() : network.counts;
   const double outputs = network.tree ? total(targets) / words : settings.negative + 1;
   return std::make_unique<Worker<HotRows>>(
-      network, view(network.inputs, network.counts, (settings.window + 1) * outputs),
+      network, view(network.inputs, network.counts, inputs * outputs),
       view(network.outputs, targets, network.tree ? inputs : inputs * outputs),
-      view(network.subwords, network.subword_counts, 2));
+      view(network.subwords, network.subword_counts, kSubwordScores));
 }
 
 }  // namespace

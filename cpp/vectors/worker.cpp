@@ -83,8 +83,9 @@ std::span<float* const> Worker<Rows>::terms_of(WordId word) {
   const std::span<const WordId> parts = network_.parts_of(word);
   if (terms_.size() <= parts.size()) terms_.resize(parts.size() + 1);
   terms_[0] = inputs[word];
-  // Like any mean's, a term's change counts for little in the scores that it takes part in.
-  for (std::size_t i = 0; i < parts.size(); ++i) terms_[i + 1] = subwords.use(parts[i], 1);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    terms_[i + 1] = subwords.use(parts[i], kSubwordScores / 2);  // here twice for each occurrence
+  }
   return {terms_.data(), parts.size() + 1};
 }
 
@@ -150,6 +151,8 @@ template <typename Rows>
 void Worker<Rows>::add_outputs(LogisticStep* step, const Window& window, StepQueue& queue) {
   const WordId word = chunk.passage.rows[window.centre];
   const int input_count = step->input_count;
+  // The change that a mean brings about counts as that of all its neighbours.
+  const int weight = network_.settings.cbow ? window.neighbours : input_count;
   int count = 0, earlier = 0;
   unsigned labels = 0;
   const auto add = [&](WordId row, unsigned label) {
@@ -162,7 +165,7 @@ void Worker<Rows>::add_outputs(LogisticStep* step, const Window& window, StepQue
       count = labels = 0;
     }
     labels |= label << count;
-    step->outputs[count++] = outputs.use(row, input_count);
+    step->outputs[count++] = outputs.use(row, weight);
   };
 
   std::fill_n(step->outputs, kMaxOutputs, step->inputs[0]);  // those left over are prefetched
@@ -177,11 +180,9 @@ void Worker<Rows>::add_outputs(LogisticStep* step, const Window& window, StepQue
   step->output_count = count;
   step->labels = labels;
 
-  const Index scores = Index{input_count} * (earlier + count);
   loss_.predictions += input_count;
-  loss_.scores += scores;
-  // A word is a neighbour as often as it has one.
-  inputs.use(word, network_.settings.cbow ? scores * window.neighbours : scores);
+  loss_.scores += input_count * (earlier + count);
+  inputs.use(word, Index{weight} * (earlier + count));  // it is a neighbour as often as it has one
 }
 
 template class Worker<HotRows>;

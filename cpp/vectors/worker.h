@@ -12,6 +12,9 @@
 
 namespace nextword::vectors {
 
+// A subword is a small part of its word's vector, so an occurrence counts as only a few scores.
+inline constexpr Index kSubwordScores = 8;
+
 // Turns a chunk's windows into steps of the inner loop. The variants differ only in a step's rows:
 //
 //   inputs   skip-gram              the neighbours' vectors
