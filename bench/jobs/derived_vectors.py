@@ -123,7 +123,7 @@ JOB = Job(
     | Case | Quality | Target |
     |---|---|---|
     | `sick` | Pearson's, between cosines and rated relatedness | 0.62 by the mean, 0.68 weighted |
-    | `dictionary`, `parallel` | English to French: percent right of the known test words | 47.5 |
+    | `dictionary`, `parallel` | Precision at 1 into French, in percent | 47.5, **missed** |
     | `joint` | The same | Above the maps |
     | `senses` | Spearman's, on the known pairs of SCWS | Above 0.651, and above one vector |
     | `sparse` | Percent zeros; Spearman's on WordSim-353 | 90; within 0.05 of the dense vectors |

@@ -29,6 +29,12 @@ def test_a_dictionary_recovers_a_rotation(tmp_path):
     assert both.evaluate(tried, k=100).precision == 1
 
 
+def test_wrong_pairs_hardly_disturb_the_map():
+    wrong = [(f"e{i}", f"f{59 - i}") for i in range(0, 60, 2)]
+    both = Bilingual.from_dictionary(SOURCE, TARGET, PAIRS + wrong)
+    assert np.einsum("ij,ij->i", both.source.matrix, both.target.matrix[::-1]).mean() > 0.995
+
+
 def test_parallel_text_recovers_a_rotation():
     both = Bilingual.from_parallel_text(SOURCE, TARGET, ["", *TEXTS[0]], ["f1", *TEXTS[1]])
     np.testing.assert_allclose(both.source.matrix, both.target.matrix[::-1], atol=1e-4)

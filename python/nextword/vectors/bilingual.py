@@ -23,6 +23,7 @@ from nextword.vectors.word2vec import Word2Vec
 from nextword.vectors.word_vectors import WordVectors
 
 _NEIGHBOURS = 10
+_REWEIGHTINGS = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,13 +129,19 @@ class Bilingual(Model):
         return type(self)(source, target, threads=self._threads)
 
     def _rotated(self, x: Floats, y: Floats, what: str) -> Self:
-        """Turns the source so that the rows of `x` come nearest to those of `y`."""
+        """Turns the source so that the rows of `x` come nearest to those of `y`.
+
+        Pairs that still lie apart, as when a dictionary means another sense, then count for less.
+        """
         if len(x) < self.source.dim:
             raise ValueError(
                 f"a map in {self.source.dim} dimensions needs at least as many {what}, "
                 f"and there are {len(x)}"
             )
         rotation = best_rotation(x, y, self._threads)
+        for _ in range(_REWEIGHTINGS):
+            fits = np.einsum("ij,ij->i", kernels.matmul(x, rotation, threads=self._threads), y)
+            rotation = best_rotation(x * fits.clip(0)[:, np.newaxis] ** 2, y, self._threads)
         source = with_matrix(
             self.source, kernels.matmul(self.source.matrix, rotation, threads=self._threads)
         )
