@@ -1,4 +1,5 @@
 import _thread
+import gc
 import threading
 from contextlib import contextmanager
 
@@ -9,9 +10,11 @@ import pytest
 def interrupted(after=0.1):
     """Presses Ctrl-C during a block that would otherwise go on for a very long time."""
     timer = threading.Timer(after, _thread.interrupt_main)
+    gc.disable()  # Hypothesis has a callback there, which would swallow the exception
     timer.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             yield
     finally:
         timer.cancel()
+        gc.enable()

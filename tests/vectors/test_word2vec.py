@@ -1,13 +1,12 @@
-import _thread
 import itertools
 import pickle
-import threading
 
 import numpy as np
 import pytest
 
 import nextword as nw
 from nextword import storage
+from support.interrupt import interrupted
 from support.topics import SMALL, VARIANTS, purity, topical
 
 
@@ -201,8 +200,7 @@ def test_the_bar_shows_the_rate_and_the_loss_only_if_asked(capsys):
 @pytest.mark.parametrize("deterministic", [False, True])
 def test_ctrl_c_stops_work_that_would_take_hours(long_text, deterministic):
     model = nw.Word2Vec(dim=512, window=50, negative=20_000, threads=2, deterministic=deterministic)
-    threading.Timer(0.2, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted(0.2):
         model.fit(long_text)
 
 
