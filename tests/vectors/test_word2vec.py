@@ -39,7 +39,7 @@ def test_learns_from_a_few_sentences(variant):
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)
 def test_a_text_of_few_words_is_stable(variant):
     text = np.random.default_rng(0).integers(3, size=(40, 1000))
-    model = nw.Word2Vec(**SMALL, **variant, window=10, learning_rate=0.05).fit(text)
+    model = nw.Word2Vec(**SMALL, **variant, window=10).fit(text)
     assert np.abs(model.vectors.matrix).max() < 3
 
 
