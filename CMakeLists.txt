@@ -46,7 +46,6 @@ list(FILTER binding_sources EXCLUDE REGEX "/probe.cpp$")
 # The bindings are the slowest files to compile and hold no vector code, so all levels share them.
 add_library(bindings OBJECT ${binding_sources})
 target_link_libraries(bindings PRIVATE pybind11::module)
-target_precompile_headers(bindings PRIVATE cpp/bindings/common.h)
 target_compile_definitions(bindings PRIVATE NEXTWORD_BINDINGS)
 target_compile_options(bindings PRIVATE $<$<CONFIG:Release>:-O2>)
 
