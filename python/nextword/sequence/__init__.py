@@ -1,0 +1,1 @@
+"""Models that read a whole sequence, of words or of feature vectors."""
