@@ -125,3 +125,13 @@ def test_a_divergence_is_an_error_that_leaves_the_model_as_it_was():
 @pytest.mark.parametrize("text", [["a"], ["a b", "", "c"], ["x " * 5000]])
 def test_any_text_trains(text):
     assert math.isfinite(nw.RecurrentLM(**SMALL).fit(text).evaluate(["a z"]).perplexity)
+
+
+def test_each_epoch_is_reported_and_the_listener_can_end_the_training():
+    model, heard = nw.RecurrentLM(embedding=4, hidden=4, epochs=3), []
+    model.fit(["a b"], ["a b"], on_epoch=lambda *report: heard.append(report))
+    assert heard == list(enumerate(model.history, 1))
+    before = model.log_prob("a b")
+    with pytest.raises(ZeroDivisionError):
+        model.partial_fit(["b a"], on_epoch=lambda epoch, record: 1 / (epoch - 2))
+    assert (len(model.history), model.log_prob("a b")) == (3, before)

@@ -16,7 +16,8 @@ from nextword.lm.neural.predictor import Predictor
 from nextword.lm.neural.rare_words import RareWords
 from nextword.lm.neural.settings import NeuralSettings
 from nextword.lm.neural.tokens import Flags, Tokens
-from nextword.lm.neural.training import Record, Training
+from nextword.lm.neural.training import NextWords
+from nextword.nn.course import Course, OnEpoch, Record
 from nextword.text import UNKNOWN, Corpus, Text
 from nextword.text.corpus import as_corpus, require_words
 
@@ -73,6 +74,7 @@ class Fitting(NeuralSettings):
         *,
         line_vectors: ArrayLike | None = None,
         valid_line_vectors: ArrayLike | None = None,
+        on_epoch: OnEpoch | None = None,
     ) -> Self:
         """Trains from new weights, and keeps the epoch that does best on held-out text.
 
@@ -81,11 +83,13 @@ class Fitting(NeuralSettings):
             valid: The held-out text. Without it, the share `holdout` of `text` serves.
             line_vectors: One more input for each line of `text`, such as its topic.
             valid_line_vectors: The same for `valid`.
+            on_epoch: Called with each epoch's number, from 1, and its entry in `history`. If it
+                raises, as to prune a trial, so does `fit`, and the model stays as it was.
         """
         corpus, random = self._training_corpus(text), np.random.default_rng(self.seed)
         network = self._new_network(corpus, as_line_vectors(line_vectors), random)
         vectors = line_vectors, valid_line_vectors
-        return self._train(network, corpus, valid, vectors, random, afresh=True)
+        return self._train(network, corpus, valid, vectors, random, on_epoch, afresh=True)
 
     def partial_fit(
         self,
@@ -94,18 +98,23 @@ class Fitting(NeuralSettings):
         *,
         line_vectors: ArrayLike | None = None,
         valid_line_vectors: ArrayLike | None = None,
+        on_epoch: OnEpoch | None = None,
     ) -> Self:
         """As `fit`, but from the present weights and over the present vocabulary."""
         if self._network is None:
             return self.fit(
-                text, valid, line_vectors=line_vectors, valid_line_vectors=valid_line_vectors
+                text,
+                valid,
+                line_vectors=line_vectors,
+                valid_line_vectors=valid_line_vectors,
+                on_epoch=on_epoch,
             )
         self._require_same_network()
         corpus = require_words(self._encode(text), "training text")
         random = np.random.default_rng([self.seed, len(self.history)])
         network = Network.of(self._network.arrays(), self._network.layout)
         vectors = line_vectors, valid_line_vectors
-        return self._train(network, corpus, valid, vectors, random, afresh=False)
+        return self._train(network, corpus, valid, vectors, random, on_epoch, afresh=False)
 
     def _network_settings(self) -> dict[str, Any]:
         """The settings that decide which weights there are."""
@@ -149,20 +158,16 @@ class Fitting(NeuralSettings):
     def _plan(self, network: Network, tokens: int, words: int) -> plan.Plan:
         size = network.size()
         output = "hierarchical" if "classes" in network.weights else self.output
-        epochs = self.epochs or plan.epochs_for(tokens)
+        rate = _RATES[self.optimizer][network.layout["body"]]
+        regimen = self._regimen(weights=size, epochs=plan.epochs_for(tokens), learning_rate=rate)
+        dropout = plan.dropout_for(size, tokens, regimen.epochs)
         return plan.Plan(
             **self._stepping(tokens),
-            epochs=epochs,
-            time_limit=self.time_limit,
-            optimizer=self.optimizer,
-            learning_rate=self.learning_rate or _RATES[self.optimizer][network.layout["body"]],
-            weight_decay=_either(self.weight_decay, 0.1 if self.optimizer == "adamw" else 0.0),
-            clip=self.clip,
-            dropout=_either(self.dropout, plan.dropout_for(size, tokens, epochs)),
+            **dataclasses.asdict(regimen),
+            dropout=dropout if self.dropout is None else self.dropout,
             word_dropout=self.word_dropout,
             output=plan.output_for(output, words),
             samples=self.samples,
-            precision=plan.precision_for(self.precision, size),
             freeze=self.freeze,
         )
 
@@ -173,6 +178,7 @@ class Fitting(NeuralSettings):
         valid: Text | None,
         line_vectors: tuple[ArrayLike | None, ArrayLike | None],
         random: Random,
+        on_epoch: OnEpoch | None,
         afresh: bool,
     ) -> Self:
         """Trains `network`, and adopts it only if that succeeds."""
@@ -209,8 +215,8 @@ class Fitting(NeuralSettings):
             other = require_words(other, "validation text").over(corpus.vocabulary)
             held_out = prepare(other, line_vectors[1])
 
-        training = Training(predictor, chosen, tokens, counts, rare, held_out, random)
-        self.history = history + training.run(network.layout["body"], self.progress)
+        lesson = NextWords(predictor, chosen, tokens, counts, rare, held_out, random)
+        self.history = history + Course(lesson, self, chosen, random).run(on_epoch)
         self._vocabulary, self._settings = corpus.vocabulary, corpus.settings
         self._familiar = rare.familiar
         self._chosen = {
@@ -222,7 +228,3 @@ class Fitting(NeuralSettings):
         }
         self._adopt(network)
         return self
-
-
-def _either(given: float | None, default: float) -> float:
-    return default if given is None else given

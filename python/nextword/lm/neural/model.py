@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import not_fitted
 from nextword.lm.interface import foreign_state
-from nextword.lm.neural import inputs, plan
+from nextword.lm.neural import inputs
 from nextword.lm.neural.fitting import Fitting, as_line_vectors
 from nextword.lm.neural.network import Network
 from nextword.lm.neural.parts import Noise
 from nextword.lm.neural.predictor import Position, Predictor
 from nextword.nn.context import running
+from nextword.nn.settings import precision_for
 from nextword.storage import State
 from nextword.vectors import WordVectors
 
@@ -82,7 +83,7 @@ class NeuralLM(Fitting):
 
     def start(self) -> Position:
         if (start := self._start) is None:
-            bfloat16 = plan.precision_for(self.precision, self._trained.size()) == "bfloat16"
+            bfloat16 = precision_for(self.precision, self._trained.size()) == "bfloat16"
             plain = Predictor(
                 self._trained, self.continuous, bfloat16, self.threads, self._line_vectors
             )

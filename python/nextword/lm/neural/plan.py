@@ -4,34 +4,25 @@ import dataclasses
 import math
 from typing import Literal
 
-from nextword._core import nn as core
+from nextword.nn.settings import Regimen
 
 Output = Literal["auto", "softmax", "hierarchical", "sampled"]
-Precision = Literal["auto", "float32", "bfloat16"]
 
 _STEPS_IN_AN_EPOCH = 200  # a short text gets smaller steps, so as to have about as many
 _SAMPLED_FROM_WORDS = 12_000
-_BFLOAT16_FROM_WEIGHTS = 250_000  # a smaller network's time does not go to its products
 
 
 @dataclasses.dataclass(frozen=True)
-class Plan:
+class Plan(Regimen):
     """`streams` runs of text are read side by side, `steps` tokens of each in a training step."""
 
-    epochs: int
-    time_limit: float | None
     streams: int
     steps: int
-    optimizer: str
-    learning_rate: float
-    weight_decay: float
-    clip: float | None
     dropout: float
     word_dropout: float
     weight_dropout: float
     output: str
     samples: int
-    precision: str
     freeze: bool
 
 
@@ -55,11 +46,3 @@ def output_for(output: Output, words: int) -> str:
     if output != "auto":
         return output
     return "sampled" if words >= _SAMPLED_FROM_WORDS else "softmax"
-
-
-def precision_for(precision: Precision, weights: int) -> str:
-    """What this CPU will use. One without bfloat16 products uses float32, whatever is asked."""
-    if precision == "auto":
-        fast = core.bfloat16_is_faster() and weights >= _BFLOAT16_FROM_WEIGHTS
-        return "bfloat16" if fast else "float32"
-    return precision if core.has_bfloat16() else "float32"

@@ -2,17 +2,18 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from nextword.estimator import setting
-from nextword.lm.neural.plan import Output, Precision
+from nextword.lm.neural.plan import Output
 from nextword.lm.trainable import TrainableLM
+from nextword.nn.settings import CourseSettings
 from nextword.text.features import Feature, functions
 from nextword.vectors import WordVectors
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
-class NeuralSettings(TrainableLM):
+class NeuralSettings(CourseSettings, TrainableLM):
     """A setting that is left as None or "auto" is chosen to suit the text."""
 
     embedding: int | None = setting(
@@ -48,28 +49,14 @@ class NeuralSettings(TrainableLM):
     epochs: int | None = setting(
         None, "Passes over the text; by default 5 for a million words, more for fewer.", at_least=1
     )
-    time_limit: float | None = setting(
-        None, "Seconds by which training is to end; the rate falls to 0 by then.", above=0
-    )
     holdout: float = setting(
         0.05,
         "With no validation text, the share of the text to use as one, up to 10,000 tokens.",
         at_least=0,
         at_most=0.5,
     )
-    optimizer: Literal["adamw", "sgd"] = setting("adamw", "The update rule.")
     learning_rate: float | None = setting(
         None, "The peak rate; by default 0.002 to 0.004 for adamw, and 10 or less for sgd.", above=0
-    )
-    weight_decay: float | None = setting(
-        None, "Decoupled decay, not of biases; by default 0.1 for adamw and 0 for sgd.", at_least=0
-    )
-    clip: float | None = setting(1.0, "The gradient's largest norm.", above=0)
-    precision: Precision = setting(
-        "auto", "What products round their operands to; by default, whichever is faster."
-    )
-    seed: int = setting(
-        0, "Fixes the first weights, the dropout and the order of lines.", at_least=0
     )
 
     def __setattr__(self, name: str, value: Any) -> None:
