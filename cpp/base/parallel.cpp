@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -65,6 +66,19 @@ Index cgroup_quota() {
   return quota > 0 && period > 0 ? ceil_div(quota, period) : std::numeric_limits<Index>::max();
 }
 
+// The ranks that an MPI launcher started on this machine, which must divide its cores.
+Index local_ranks() {
+  for (const char* name : {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"}) {
+    if (const char* value = std::getenv(name)) return std::max(std::atoi(value), 1);
+  }
+  return 1;
+}
+
+Index own_cores() {
+  const Index cores = std::min<Index>(cgroup_quota(), sysconf(_SC_NPROCESSORS_ONLN));
+  return std::max<Index>(cores / local_ranks(), 1);
+}
+
 // Runs body(worker, team size) on each worker. Callers ask for all their workers even when only
 // some have work, because libgomp ends and restarts threads whenever the team's size changes.
 void run_team(int workers, FunctionRef<void(int, int)> body) {
@@ -90,7 +104,7 @@ void run_team(int workers, FunctionRef<void(int, int)> body) {
 
 int default_threads() {
   static const Index quota =
-      std::getenv("OMP_NUM_THREADS") != nullptr ? kMaxThreads : cgroup_quota();
+      std::getenv("OMP_NUM_THREADS") != nullptr ? kMaxThreads : own_cores();
   return static_cast<int>(std::min<Index>({omp_get_max_threads(), quota, kMaxThreads}));
 }
 

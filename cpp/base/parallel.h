@@ -10,7 +10,8 @@
 
 namespace nextword {
 
-// OMP_NUM_THREADS if it is set; otherwise the cores that affinity and the cgroup quota allow.
+// OMP_NUM_THREADS if it is set; otherwise the cores that affinity and the cgroup quota allow,
+// divided among the MPI ranks on this machine.
 int default_threads();
 
 // The number of workers that a loop started here would have: the size of per-worker scratch.

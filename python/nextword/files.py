@@ -36,6 +36,22 @@ def plain_size(path: FilePath) -> int | None:
     return Path(path).stat().st_size if known else None
 
 
+def is_plain(path: FilePath, encoding: str) -> bool:
+    """Whether `read_blocks` can read a span of this file."""
+    if plain_size(path) is None or not _is_utf8(encoding):
+        return False
+    with _open_bytes(path) as raw:
+        return not _COMPRESSED_START.match(raw.peek())
+
+
+def _is_utf8(encoding: str) -> bool:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not an encoding that Python knows") from None
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
 def _has_compressed_suffix(path: FilePath) -> bool:
     return Path(path).suffix.lower() in _COMPRESSED_SUFFIXES
 
@@ -79,22 +95,24 @@ def open_input(path: FilePath) -> Iterator[BinaryIO]:
 
 
 def read_blocks(
-    path: FilePath, encoding: str = "utf-8", block_bytes: int = BLOCK_BYTES, eager: bool = False
+    path: FilePath,
+    encoding: str = "utf-8",
+    block_bytes: int = BLOCK_BYTES,
+    eager: bool = False,
+    span: range | None = None,
 ) -> Iterator[bytes]:
     """Yields a text file as blocks of whole lines in valid UTF-8, without a byte-order mark.
 
     With `eager`, a block of UTF-8 holds what has arrived, so a slow pipe's lines do not wait.
+    With `span`, they are the lines that start at those bytes of a plain file.
     """
-    name = display_name(path)
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise ValueError(f"{encoding!r} is not an encoding that Python knows") from None
-    is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+    name, is_utf8 = display_name(path), _is_utf8(encoding)
     with open_input(path) as stream:
         text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
-        lines = 0
-        while True:
+        lines = start = 0
+        if span and span.start:
+            start = stream.seek(span.start - 1) + len(stream.readline())
+        while span is None or (block_bytes := min(block_bytes, span.stop - stream.tell())) > 0:
             try:
                 if text is not None:
                     block = (text.read(block_bytes) + text.readline()).encode()
@@ -110,7 +128,7 @@ def read_blocks(
                 where = ""
                 if is_utf8 and isinstance(error, UnicodeDecodeError):
                     line = lines + error.object.count(b"\n", 0, error.start) + 1
-                    where = f", line {line},"
+                    where = f", line {line} after byte {start}," if start else f", line {line},"
                 raise ValueError(
                     f"{name}{where} is not {encoding} text; if it is text, give its encoding "
                     '(encoding="cp1252", or --encoding on the command line)'
@@ -122,7 +140,7 @@ def read_blocks(
                     f"{name} holds NUL bytes, so it is a binary file or in another encoding "
                     '(such as encoding="utf-16")'
                 )
-            yield block if lines else block.removeprefix(codecs.BOM_UTF8)
+            yield block if lines or start else block.removeprefix(codecs.BOM_UTF8)
             lines += count_lines(block)
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
-from nextword import deferred, storage
+from nextword import deferred, distributed, storage
 from nextword.files import FilePath
 from nextword.storage import State
 
@@ -33,6 +33,7 @@ class Model(ABC):
     def info(self) -> dict[str, Any]:
         """Facts about the model as plain values, as `nextword info` prints them."""
 
+    @distributed.once
     def save(self, path: FilePath) -> None:
         """Writes the model file. An existing file stays as it was unless the save succeeds."""
         storage.write(path, pack(self))

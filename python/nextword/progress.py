@@ -4,6 +4,8 @@ import sys
 from types import TracebackType
 from typing import Self
 
+from nextword import distributed
+
 _DELAY_SECONDS = 0.5
 
 
@@ -22,7 +24,7 @@ class Bar:
     ) -> None:
         self._bar = None
         self._figures: dict[str, str] = {}
-        if show or (show is None and _watched()):
+        if (show or (show is None and _watched())) and distributed.reports():
             from tqdm.auto import tqdm  # slow to import, and most programs show no bar
 
             self._bar = tqdm(

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 import nextword
+from nextword import distributed
 
 _COMMANDS = {
     "compare": "compare:compare",
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         _fail("out of memory; try a smaller model or less text")
-    except (ValueError, ArithmeticError) as error:
+    except (ValueError, ArithmeticError, ImportError) as error:
         _fail(str(error))
 
 
@@ -80,5 +81,6 @@ def _say(message: str) -> None:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    _say(message)
+    if distributed.fail(message):
+        _say(message)
     sys.exit(status)

@@ -214,7 +214,7 @@ def stream_corpus(
 
 def require_words(corpus: Corpus, role: str) -> Corpus:
     """Refuses a corpus with nothing in it; `role` is such as "training text"."""
-    if len(corpus.ids) == 0:
+    if len(corpus.ids) == 0 and not corpus.counts.any():  # a share has the whole text's counts
         raise ValueError(f"the {role} is empty: it has no words")
     return corpus
 

@@ -114,13 +114,13 @@ class Reader:
 
 
 def text_blocks(
-    path: FilePath, encoding: str, block_bytes: int, eager: bool = False
+    path: FilePath, encoding: str, block_bytes: int, eager: bool = False, span: range | None = None
 ) -> Iterator[bytes]:
     """As `files.read_blocks`, but refuses a model that was given where text belongs."""
     name = files.display_name(path)
     if storage.is_model_file(path):
         raise ValueError(f"{name} is a model file, not text")
-    for i, block in enumerate(files.read_blocks(path, encoding, block_bytes, eager)):
+    for i, block in enumerate(files.read_blocks(path, encoding, block_bytes, eager, span)):
         if i == 0 and _ARPA_START.match(block):
             raise ValueError(f"{name} is an ARPA model, not text; open it with nextword.load")
         yield block

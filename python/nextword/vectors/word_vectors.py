@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nextword import distributed
 from nextword.arrays import Floats
 from nextword.estimator import Estimator, check_value
 from nextword.files import FilePath
@@ -257,6 +258,7 @@ class WordVectors(Model):
         check_value("limit", limit, int | None, {"at least": 1})
         return cls(*formats.read(path, binary, limit, encoding))
 
+    @distributed.once
     def to_word2vec(self, path: FilePath, *, binary: bool = False) -> None:
         """Writes word2vec's binary format, or its text, which is fastText's `.vec` too.
 
