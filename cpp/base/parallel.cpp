@@ -103,8 +103,7 @@ void run_team(int workers, FunctionRef<void(int, int)> body) {
 }  // namespace
 
 int default_threads() {
-  static const Index quota =
-      std::getenv("OMP_NUM_THREADS") != nullptr ? kMaxThreads : own_cores();
+  static const Index quota = std::getenv("OMP_NUM_THREADS") != nullptr ? kMaxThreads : own_cores();
   return static_cast<int>(std::min<Index>({omp_get_max_threads(), quota, kMaxThreads}));
 }
 
