@@ -9,7 +9,7 @@
 namespace nextword::kernels {
 namespace {
 
-constexpr Index kBlockCols = 128;
+constexpr Index kBlockRows = 192, kBlockCols = 128;
 
 }  // namespace
 
@@ -17,19 +17,11 @@ struct PackedMatrix::Block {
   Panels<float> panels;
 };
 
-PackedMatrix::PackedMatrix(Matrix<const float> b, Precision precision, int threads)
+PackedMatrix::PackedMatrix(Matrix<const float> b, Precision precision)
     : source_(b),
       precision_(precision),
       count_(ceil_div(b.cols, kBlockCols)),
-      blocks_(new Block[count_]) {
-  const Index grain = ceil_div(kProductGrain, product_work(1, kBlockCols, b.rows + 1));
-  parallel_for(count_, grain, threads, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const Index j = i * kBlockCols, cols = std::min(kBlockCols, b.cols - j);
-      blocks_[i].panels = {b.col_range(j, cols), std::numeric_limits<Index>::max(), precision};
-    }
-  });
-}
+      blocks_(new Block[count_]) {}
 
 PackedMatrix::~PackedMatrix() = default;
 
@@ -38,13 +30,31 @@ bool PackedMatrix::holds(Matrix<const float> b, Precision precision) const {
          b.cols == source_.cols && b.col_stride == source_.col_stride;
 }
 
+void PackedMatrix::prepare(int threads) const {
+  std::call_once(prepared_, [&] {
+    const Index grain = ceil_div(kProductGrain, product_work(1, kBlockCols, source_.rows + 1));
+    parallel_for(count_, grain, threads, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const Index j = i * kBlockCols, cols = std::min(kBlockCols, source_.cols - j);
+        blocks_[i].panels = {source_.col_range(j, cols), std::numeric_limits<Index>::max(),
+                             precision_};
+      }
+    });
+  });
+}
+
+// A piece of work is one block by as many rows as stay in cache while the blocks go by.
 void PackedMatrix::multiply(Matrix<const float> a, Matrix<float> c, Matrix<const float> start,
                             int threads) const {
-  const Index grain = ceil_div(kProductGrain, product_work(a.rows, kBlockCols, a.cols + 1));
-  parallel_for(count_, grain, threads, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const Index j = i * kBlockCols, cols = std::min(kBlockCols, c.cols - j);
-      blocks_[i].panels.multiply(a, c.col_range(j, cols), start.col_range(j, cols));
+  prepare(threads);
+  const Index height = even_block(a.rows, kBlockRows);
+  const Index grain = ceil_div(kProductGrain, product_work(height, kBlockCols, a.cols + 1));
+  parallel_for(ceil_div(a.rows, height) * count_, grain, threads, [&](Index begin, Index end) {
+    for (Index piece = begin; piece < end; ++piece) {
+      const Index i = piece / count_ * height, rows = std::min(height, a.rows - i);
+      const Index j = piece % count_ * kBlockCols, cols = std::min(kBlockCols, c.cols - j);
+      blocks_[piece % count_].panels.multiply(a.row_range(i, rows), c.block(i, j, rows, cols),
+                                              start.block(i, j, rows, cols));
     }
   });
 }

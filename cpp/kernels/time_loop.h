@@ -104,7 +104,9 @@ template <typename T, typename Cell>
 void forward_through_time(const Recurrence<T>& r, const Cell& cell, int threads) {
   constexpr Index kGates = Cell::kGates;
   if (r.steps == 0 || r.batch == 0 || r.units == 0) return;
-  const Shares<T> shares(r, kGates, r.packed ? 1 : threads);  // it shares out its own product
+  if (r.packed) r.packed->prepare(threads);
+  // Packed weights share out their own product, and the cells of a few sequences are too little.
+  const Shares<T> shares(r, kGates, r.packed && r.batch < 8 ? 1 : threads);
   const Index width = kGates * r.units, tokens = r.steps * r.batch;
   const Matrix<const T> weights(r.weights, r.units, width), inputs(r.inputs, tokens, width);
   const Matrix<T> gates(r.gates, tokens, width), previous(r.previous, tokens, r.units);

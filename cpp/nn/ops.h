@@ -18,7 +18,7 @@ using Ids = std::span<const std::int32_t>;
 Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activation f,
              bool transposed);
 
-// The same values as a constant, laid out for `dense` and the cells to multiply a few rows by, at
+// The same values as a constant, laid out for `dense` and the cells to multiply by, at
 // the context's precision. The values must not change afterwards.
 Tensor packed(const Tensor& weights, bool transposed);
 

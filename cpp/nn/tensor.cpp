@@ -74,10 +74,8 @@ Index Variable::rows() const {
   return count;
 }
 
-const kernels::PackedMatrix* Variable::packed_for(kernels::Matrix<const float> view,
-                                                  Index rows) const {
-  const bool suits = packed && rows <= kernels::PackedMatrix::kMostRows;
-  return suits && packed->holds(view, context().precision) ? packed.get() : nullptr;
+const kernels::PackedMatrix* Variable::packed_for(kernels::Matrix<const float> view) const {
+  return packed && packed->holds(view, context().precision) ? packed.get() : nullptr;
 }
 
 bool recorded(std::initializer_list<Tensor> inputs) {

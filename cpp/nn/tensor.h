@@ -70,8 +70,8 @@ class Variable {
   kernels::Matrix<float> matrix() const { return matrix(data_); }
   kernels::Matrix<float> matrix(float* values) const { return {values, rows(), cols()}; }
 
-  // The packed copy, if there is one that suits a product of so many rows with this view.
-  const kernels::PackedMatrix* packed_for(kernels::Matrix<const float> view, Index rows) const;
+  // The packed copy, if there is one of this view at the context's precision.
+  const kernels::PackedMatrix* packed_for(kernels::Matrix<const float> view) const;
 
   std::unique_ptr<const kernels::PackedMatrix> packed;  // only of values that never change
   bool requires_grad = false;

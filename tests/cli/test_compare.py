@@ -43,6 +43,7 @@ def test_the_report_has_the_table_and_the_examples(run):
 def test_the_time_limit_ends_training_and_the_plot_is_written(run):
     result = run("compare . --epochs 1000000 --time-limit 0.3 --continuous --plot p.PNG")
     assert "cached LSTM" in result.out
+    assert "dynamic LSTM" in result.out
     assert Path("p.PNG").read_bytes().startswith(b"\x89PNG")
     assert "must end in .png" in run("compare . --plot p.doc", check=False).err
 

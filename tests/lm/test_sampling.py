@@ -34,3 +34,12 @@ def test_draws_have_the_frequencies_worked_out_by_hand(temperature, top_k, top_p
     seen, expected = np.bincount(draws, minlength=5) / 3000, np.divide(weights, sum(weights))
     assert np.array_equal(seen > 0, expected > 0)
     assert seen == pytest.approx(expected, abs=0.035)  # four standard deviations
+
+
+def test_draws_reach_every_part_of_a_large_vocabulary():
+    words, shares = [0, 255, 256, 700, 1000], [0.1, 0.3, 0.2, 0.15, 0.25]
+    probabilities, random = np.zeros(1001), np.random.default_rng(0)
+    probabilities[words] = shares
+    draws = [sample(probabilities, random, 1, None, None) for _ in range(3000)]
+    assert sorted(set(draws)) == words
+    assert np.bincount(draws)[words] / 3000 == pytest.approx(shares, abs=0.035)

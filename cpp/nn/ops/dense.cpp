@@ -17,8 +17,7 @@ void product(Input a, Input b, kernels::Matrix<float> c, Input start = {}) {
 Tensor packed(const Tensor& weights, bool transposed) {
   const Tensor constant = std::make_shared<Variable>(weights, weights->shape());
   constant->packed = std::make_unique<kernels::PackedMatrix>(
-      transposed ? weights->matrix().transposed() : weights->matrix(), context().precision,
-      context().threads);
+      transposed ? weights->matrix().transposed() : weights->matrix(), context().precision);
   return constant;
 }
 
@@ -36,7 +35,7 @@ Tensor dense(const Tensor& x, const Tensor& weights, const Tensor& bias, Activat
   shape.back() = w.cols;
   const Tensor result = make_tensor(std::move(shape));
   const Input start = kernels::repeated_row(data_or_null(bias), x->rows(), w.cols);
-  if (const auto* ready = weights->packed_for(w, x->rows())) {
+  if (const auto* ready = weights->packed_for(w)) {
     ready->multiply(x->matrix(), result->matrix(), start, context().threads);
   } else {
     product(x->matrix(), w, result->matrix(), start);

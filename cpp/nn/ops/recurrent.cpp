@@ -31,12 +31,20 @@ struct Run {
     if (has_cells) cells = make_tensor(hidden->shape());
     gates = Pooled<float>(inputs->size());
     previous = Pooled<float>(hidden->size());
-    arrays = {steps, batch, units, inputs->data(), weights->data(),
-              kinds.empty() ? nullptr : kinds.data(), data_or_null(first_hidden),
-              data_or_null(first_cell), gates.data(), previous.data(), hidden->data(),
-              has_cells ? cells->data() : nullptr, context().precision,
-              // With more sequences, workers would rather share out the cell too.
-              batch < 8 ? weights->packed_for(weights->matrix(), batch) : nullptr};
+    arrays = {steps,
+              batch,
+              units,
+              inputs->data(),
+              weights->data(),
+              kinds.empty() ? nullptr : kinds.data(),
+              data_or_null(first_hidden),
+              data_or_null(first_cell),
+              gates.data(),
+              previous.data(),
+              hidden->data(),
+              has_cells ? cells->data() : nullptr,
+              context().precision,
+              weights->packed_for(weights->matrix())};
     return hidden;
   }
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from nextword.arrays import Doubles, Integers
 
+_BLOCK = 256
+
 
 def most_likely(probabilities: Doubles, k: int) -> Integers:
     """The ids of the k largest, in falling order; of equals, the lower id comes first."""
@@ -31,8 +33,16 @@ def sample(
         weights = probabilities[ids]
     if temperature != 1:
         weights = (weights / weights.max()) ** (1 / temperature)
-    cumulative = np.cumsum(weights)
     if top_p is not None:
-        cumulative = cumulative[: np.searchsorted(cumulative, top_p * cumulative[-1]) + 1]
-    drawn = int(np.searchsorted(cumulative, random.random() * cumulative[-1], side="right"))
+        cumulative = np.cumsum(weights)
+        weights = weights[: np.searchsorted(cumulative, top_p * cumulative[-1]) + 1]
+    # A running sum cannot use vector instructions, so first a block is drawn, and then its word.
+    starts = np.arange(0, len(weights), _BLOCK)
+    first = _draw(np.add.reduceat(weights, starts), random) * _BLOCK
+    drawn = first + _draw(weights[first : first + _BLOCK], random)
     return drawn if ids is None else int(ids[drawn])
+
+
+def _draw(weights: Doubles, random: "np.random.Generator") -> int:
+    cumulative = weights.cumsum()
+    return int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from nextword.cli.compare.splits import Splits
-from nextword.lm import Cached, FeedForwardLM, LanguageModel, Mixture, NgramLM, RecurrentLM
+from nextword.lm import Cached, Dynamic, FeedForwardLM, LanguageModel, Mixture, NgramLM, RecurrentLM
 from nextword.model import Model
 from nextword.text import Corpus
 from nextword.vectors import Word2Vec, WordVectors
@@ -65,8 +65,11 @@ def language_models(
         left -= networks[-1].seconds
     if neural["continuous"]:
         lstm = networks[-1]
-        cached = _train("cached LSTM", Cached(lstm.model, **machine), parts.valid)
-        networks.append(dataclasses.replace(cached, seconds=lstm.seconds + cached.seconds))
+        adapting = [
+            _train("cached LSTM", Cached(lstm.model, **machine), parts.valid),
+            _train("dynamic LSTM", Dynamic(lstm.model, **machine), parts.valid, parts.train),
+        ]
+        networks += [dataclasses.replace(e, seconds=lstm.seconds + e.seconds) for e in adapting]
     families = [ngrams, networks]
     best = [min(f, key=lambda e: e.model.evaluate(parts.valid).perplexity) for f in families]
     mixture = Mixture([entry.model for entry in best], **machine)

@@ -46,7 +46,7 @@ class Network:
         return sum(array.size for array in self.arrays().values())
 
     def packed(self) -> Self:
-        """The same network, quicker on a few words. The weights must not change afterwards."""
+        """The same network, quicker to run. The weights must not change afterwards."""
 
         def pack(name: str, tensor: Tensor) -> Tensor:
             if name in (self._table_name, "classes"):
