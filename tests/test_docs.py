@@ -11,6 +11,7 @@ from support.texts import write_texts
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
+    "analysis.md",
     "arpa.md",
     "../README.md",
     "built-on-vectors.md",
@@ -24,6 +25,7 @@ PAGES = [
     "phrases.md",
     "plots.md",
     "rbm.md",
+    "tagging.md",
     "text.md",
     "tutorial.md",
     "using-vectors.md",

@@ -46,13 +46,16 @@ void bind_layers(py::module_& module) {
       },
       tensor("x"), tensor("weights"), "bias"_a = py::none(), "activation"_a = "linear",
       "transposed"_a = false, NoGil());
-  module.def(
-      "embedding",
-      [](const Tensor& table, const Ids& ids) {
-        nn::Shape shape(ids.shape(), ids.shape() + ids.ndim());
-        return without_gil([&] { return nn::embedding(table, as_span(ids), std::move(shape)); });
-      },
-      tensor("table"), "ids"_a);
+  for (const auto& [name, op] :
+       {std::pair("embedding", &nn::embedding), {"embedding_sum", &nn::embedding_sum}}) {
+    module.def(
+        name,
+        [run = op](const Tensor& table, const Ids& ids) {
+          nn::Shape shape(ids.shape(), ids.shape() + ids.ndim());
+          return without_gil([&] { return run(table, as_span(ids), std::move(shape)); });
+        },
+        tensor("table"), "ids"_a);
+  }
   module.def("packed", &nn::packed, tensor("weights"), "transposed"_a = false, NoGil());
   module.def("dropout", &nn::dropout, tensor("x"), "rate"_a, "seed"_a, "shared"_a = false, NoGil());
   module.def(

@@ -25,6 +25,9 @@ Tensor packed(const Tensor& weights, bool transposed);
 // The rows of `table` that `ids`, an array of shape `shape`, names.
 Tensor embedding(const Tensor& table, Ids ids, Shape shape);
 
+// The same, summed over the last axis of `ids`. A negative id adds nothing.
+Tensor embedding_sum(const Tensor& table, Ids ids, Shape shape);
+
 // Zeroes each element with chance `rate`, and scales the rest to keep the mean. With `shared`,
 // one mask serves every index of the first axis (Gal and Ghahramani 2016).
 Tensor dropout(const Tensor& x, float rate, std::uint64_t seed, bool shared);

@@ -9,18 +9,21 @@ __path__.append(cpu.folder)  # where `nextword._core` is found
 from nextword.deferred import defer
 from nextword.lm import Evaluation, LanguageModel, Mixture, NgramCounts, NgramLM, count_ngrams
 from nextword.loading import load
-from nextword.text import Corpus, Vocabulary
+from nextword.text import Corpus, Vocabulary, read_conll
 
 if TYPE_CHECKING:
-    from nextword import nn
+    from nextword import analysis, nn
     from nextword.lm import Cached, Dynamic, FeedForwardLM, RecurrentLM
+    from nextword.sequence import Tagger
     from nextword.vectors import Phrases, Word2Vec, WordVectors
 else:
     __getattr__, __dir__ = defer(
         __name__,
         {
+            "analysis": [],
             "lm": ["Cached", "Dynamic", "FeedForwardLM", "RecurrentLM"],
             "nn": [],
+            "sequence": ["Tagger"],
             "vectors": ["Phrases", "Word2Vec", "WordVectors"],
         },
     )
@@ -39,10 +42,13 @@ __all__ = [
     "NgramLM",
     "Phrases",
     "RecurrentLM",
+    "Tagger",
     "Vocabulary",
     "Word2Vec",
     "WordVectors",
+    "analysis",
     "count_ngrams",
     "load",
     "nn",
+    "read_conll",
 ]

@@ -104,6 +104,10 @@ class Estimator:
             setattr(self, name, value)
         return self
 
+    def __sklearn_clone__(self) -> Self:
+        """Keeps the models and vectors among the settings, which would be untrained or copied."""
+        return type(self)(**self.get_params())
+
     def _saved_params(self) -> dict[str, Any]:
         """The settings that belong in a model file: not those of one machine, nor the words."""
         left_out = ("threads", "progress", "vocabulary")

@@ -106,6 +106,11 @@ CASES = {
         [(3, 5), (19, 5)],
     ),
     "embedding": (lambda t: ops.embedding(t, IDS), lambda t: t[IDS], [(9, 5)]),
+    "embedding_sum": (
+        lambda t: ops.embedding_sum(t, np.array([[[0, 69], [69, 69]], [[-1, 64], [-1, -2]]], "i4")),
+        lambda t: np.array([[t[0] + t[69], 2 * t[69]], [t[64], 0 * t[0]]]),
+        [(70, 3)],
+    ),
     "embedding, twice": (
         lambda t: ops.embedding(t, IDS) * ops.embedding(t, IDS + 1),
         lambda t: t[IDS] * t[IDS + 1],

@@ -2,6 +2,8 @@
 
 import random
 
+from support.tagged import conllu, tagged
+
 _SUBJECTS = ["the cat", "the dog", "a bird", "my old friend", "the king", "the queen"]
 _VERBS = ["sat on", "looked at", "went to", "ran from", "likes"]
 _PLACES = ["the mat", "the house", "a tree", "the river", "the caf\xe9"]
@@ -18,6 +20,7 @@ def sentences(count, seed=0):
 
 
 def write_texts(folder):
-    """Writes train.txt, valid.txt and test.txt."""
+    """Writes train, valid and test, each as .txt and as .conllu."""
     for seed, (name, count) in enumerate({"train": 400, "valid": 50, "test": 50}.items()):
         (folder / f"{name}.txt").write_text("\n".join([*sentences(count, seed), ""]), "utf-8")
+        (folder / f"{name}.conllu").write_text(conllu(tagged(count // 2, seed)), "utf-8")

@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Optimizer', 'Tensor', 'absolute_error', 'activate', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
+__all__: list[str] = ['Optimizer', 'Tensor', 'absolute_error', 'activate', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
 class Tensor:
     """
     A float32 array that records what is computed from it.
@@ -156,6 +156,8 @@ def dropout(x: Tensor, rate: typing.SupportsFloat | typing.SupportsIndex, seed: 
 def elman(inputs: Tensor, weights: Tensor, hidden: Tensor | None = None, kinds: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, activation: str = 'tanh') -> Tensor:
     ...
 def embedding(table: Tensor, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
+    ...
+def embedding_sum(table: Tensor, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
     ...
 def has_bfloat16() -> bool:
     ...

@@ -26,6 +26,7 @@ _COMMANDS = {
     "prune": "ngrams:prune",
     "score": "score:score",
     "similar": "similar:similar",
+    "tag": "tag:tag",
     "train": "train:train",
 }
 

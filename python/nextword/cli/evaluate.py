@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import nextword
 from nextword.cli import options, tables
 
 
@@ -12,11 +13,21 @@ from nextword.cli import options, tables
 @click.argument("model")
 @click.argument("text", nargs=-1, required=True)
 @options.as_json
+@options.columns
 @options.scoring
 def evaluate(
     model: str, text: tuple[str, ...], as_json: bool, encoding: str | None, **settings: Any
 ) -> None:
-    """Print a language model's perplexity on TEXT."""
-    loaded = options.load_language_model(model, **settings)
-    result = loaded.evaluate(options.read_for(loaded, text, encoding))
+    """Print a language model's perplexity on TEXT, or a tagger's accuracy on CoNLL files."""
+    columns = {name: settings.pop(name) for name in ("word_column", "tag_column")}
+    loaded = nextword.load(model, **settings)
+    if loaded.kind == "tagger":
+        from nextword.cli.tag import read_all  # slow to import
+
+        result = loaded.evaluate(read_all(text, encoding=encoding or "utf-8", **columns))
+    else:
+        loaded = options.as_language_model(loaded, model)
+        if any(column is not None for column in columns.values()):
+            raise click.UsageError(f"columns are for a tagger, and {model} is a language model")
+        result = loaded.evaluate(options.read_for(loaded, text, encoding))
     tables.print_facts(dataclasses.asdict(result), as_json)

@@ -88,6 +88,20 @@ def scoring(function: _F) -> _F:
     return _all_of([encoding, settings_of(Estimator)])(function)
 
 
+def columns(function: _F) -> _F:
+    """The options that choose a CoNLL file's columns."""
+
+    def column(value: str) -> int | str:
+        return int(value) if re.fullmatch(r"-?\d+", value) else value
+
+    helps = {
+        "--word-column": "In CoNLL, the words' column: a place from 0, or a name.",
+        "--tag-column": "In CoNLL, the tags' column: a place from 0, or a name such as xpos.",
+    }
+    options = [click.option(n, type=column, metavar="COLUMN", help=h) for n, h in helps.items()]
+    return _all_of(options)(function)
+
+
 def destination(parameter: str) -> Callable[[_F], _F]:
     """The file to write. Its long name leaves --output to the neural models' setting."""
     return click.option(
@@ -166,7 +180,13 @@ def load_language_model(
     path: str, tokenizer: str | None = None, lowercase: bool | None = None, **params: Any
 ) -> LanguageModel:
     """Opens a language model, and sets its `threads` and `progress`."""
-    model = nextword.load(path, tokenizer=tokenizer, lowercase=lowercase, **params)
+    return as_language_model(
+        nextword.load(path, tokenizer=tokenizer, lowercase=lowercase, **params), path
+    )
+
+
+def as_language_model(model: Any, path: str) -> LanguageModel:
+    """Refuses a loaded model of any other kind."""
     if not isinstance(model, LanguageModel):
         raise ValueError(f"{path} is no language model; its kind is {model.kind}")
     return model

@@ -7,6 +7,7 @@ import click
 
 from nextword import files
 from nextword.cli import options
+from nextword.cli.tag import train_tagger
 from nextword.lm import Cached, Dynamic, FeedForwardLM, Mixture, NgramLM, RecurrentLM
 from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
@@ -116,6 +117,7 @@ _add_adaptation("cached", Cached, "A neural model with a cache of the last words
 _add_adaptation("dynamic", Dynamic, "A neural model that learns from the text that it scores.")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
 _add_kind("phrases", Phrases, "Collocations, for `nextword phrases` to join.")
+train.add_command(train_tagger)
 
 
 @train.command()

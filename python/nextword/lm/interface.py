@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -167,10 +167,6 @@ class LanguageModel(Estimator, Model):
             **self._settings.to_state(),
             **self._saved_params(),
         }
-
-    def __sklearn_clone__(self) -> Self:
-        """Keeps the models that this one is made of, which scikit-learn would make untrained."""
-        return type(self)(**self.get_params())
 
     def _encode(self, text: Text) -> Corpus:
         """Text in this model's ids."""

@@ -1,6 +1,6 @@
 """The look that all the pictures share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,15 +15,15 @@ except ModuleNotFoundError as error:
         'nextword.plot needs matplotlib: pip install "nextword[plot]"', name=error.name
     ) from error
 
-__all__ = ["Axes", "colours", "legend", "prepare", "principal_plane"]
+__all__ = ["Axes", "by_name", "colours", "column", "legend", "prepare", "principal_plane"]
 
 _INSIDE = 6  # the most entries in a legend that stands over the picture
 
 
-def prepare(ax: Axes | None, xlabel: str = "", ylabel: str = "") -> Axes:
-    """The axes to draw on."""
+def prepare(ax: Axes | None, xlabel: str = "", ylabel: str = "", least_width: float = 0) -> Axes:
+    """The axes to draw on. `least_width`, in inches, is for a new figure."""
     if ax is None:
-        ax = pyplot.figure(figsize=(5.6, 4.2), layout="constrained").add_subplot()
+        ax = pyplot.figure(figsize=(max(least_width, 5.6), 4.2), layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_xlabel(xlabel, parse_math=False, usetex=False)
     ax.set_ylabel(ylabel, parse_math=False, usetex=False)
@@ -53,3 +53,18 @@ def legend(ax: Axes, entries: Iterable[tuple[Artist, object]], beside: bool = Fa
     box = ax.legend(handles, ["name"] * len(names), frameon=False, fontsize="small", **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=str(name), parse_math=False, usetex=False)
+
+
+def by_name(things: Any, name: str) -> Mapping[Any, Any]:
+    """A dictionary as it is, and anything else under `name`."""
+    if isinstance(things, Mapping) and not things:
+        raise ValueError("the dictionary is empty, so there is nothing to draw")
+    return things if isinstance(things, Mapping) else {name: things}
+
+
+def column(values: ArrayLike, name: str) -> NDArray[np.float64]:
+    """One number for each point."""
+    array = np.asarray(values, np.float64)
+    if array.ndim == 0 or not 0 < len(array) == array.size:
+        raise ValueError(f"{name} has shape {array.shape}, but needs one number for each point")
+    return array.reshape(-1)

@@ -23,7 +23,7 @@ def loss_curves(runs: Any, *, metric: str = "loss", ax: Axes | None = None) -> A
         metric: Another figure in the history to show instead, such as "accuracy".
         ax: Where to draw.
     """
-    named = _by_name(runs, "training")
+    named = canvas.by_name(runs, "training")
     curves = []
     for (name, run), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
         if not hasattr(run, "history") and np.asarray(run).dtype.kind not in "iuf":
@@ -34,10 +34,12 @@ def loss_curves(runs: Any, *, metric: str = "loss", ax: Axes | None = None) -> A
         history = getattr(run, "history", {metric: run})
         if metric not in history:
             raise ValueError(f"the history has no {metric!r}, only {list(history)}")
-        curves.append((name, _column(history[metric], metric), colour, "-"))
+        curves.append((name, canvas.column(history[metric], metric), colour, "-"))
         if (valid := history.get(f"val_{metric}")) is not None:
             label = f"{name}, validation" if isinstance(runs, Mapping) else "validation"
-            curves.append((label, _column(valid, metric), colour if len(named) > 1 else "C1", "--"))
+            curves.append(
+                (label, canvas.column(valid, metric), colour if len(named) > 1 else "C1", "--")
+            )
 
     ax, entries = canvas.prepare(ax, "epoch", metric), []
     for name, values, colour, style in curves:
@@ -57,7 +59,7 @@ def perplexity_by_time(
     models: Mapping[Any, tuple[float, float]], *, ax: Axes | None = None
 ) -> Axes:
     """A point for each model, given as {name: (training seconds, perplexity)}."""
-    named = _by_name(models, "model")
+    named = canvas.by_name(models, "model")
     ax, entries = canvas.prepare(ax, "training time (s)", "perplexity"), []
     for (name, point), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
         entries.append((ax.plot(*point, "o", color=colour, markersize=8)[0], name))
@@ -69,11 +71,11 @@ def perplexity_by_time(
 
 def fitted_curve(models: Any, x: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """The points (x, y), under the curve of a model, or of each in a dictionary by name."""
-    x, y, named = _column(x, "x"), _column(y, "y"), _by_name(models, "model")
+    x, y, named = canvas.column(x, "x"), canvas.column(y, "y"), canvas.by_name(models, "model")
     if len(x) != len(y):
         raise ValueError(f"x has {len(x)} values and y has {len(y)}")
     grid = _grid(x)
-    curves = [_column(predict(model, grid), "the model's output") for model in named.values()]
+    curves = [canvas.column(predict(model, grid), "the model's output") for model in named.values()]
     ax = canvas.prepare(ax, "x", "y")
     entries = [(ax.plot(x, y, "o", color="0.78", markersize=5, rasterized=True)[0], "data")]
     for name, curve, colour in zip(named, curves, canvas.colours(len(named)), strict=True):
@@ -84,25 +86,12 @@ def fitted_curve(models: Any, x: ArrayLike, y: ArrayLike, *, ax: Axes | None = N
 
 def basis(model: Any, x: ArrayLike, *, layer: int | None = None, ax: Axes | None = None) -> Axes:
     """The curve of each hidden unit over the range of x; by default, in the last hidden layer."""
-    grid = _grid(_column(x, "x"))
+    grid = _grid(canvas.column(x, "x"))
     values = hidden_values(model, grid, layer)
     ax = canvas.prepare(ax, "x", "hidden unit")
     for curve, colour in zip(values.T, canvas.colours(values.shape[1]), strict=True):
         ax.plot(grid, curve, color=colour)
     return ax
-
-
-def _by_name(things: Any, name: str) -> Mapping[Any, Any]:
-    if isinstance(things, Mapping) and not things:
-        raise ValueError("the dictionary is empty, so there is nothing to draw")
-    return things if isinstance(things, Mapping) else {name: things}
-
-
-def _column(values: ArrayLike, name: str) -> Doubles:
-    column = np.asarray(values, np.float64)
-    if column.ndim == 0 or not 0 < len(column) == column.size:
-        raise ValueError(f"{name} has shape {column.shape}, but needs one number for each point")
-    return column.reshape(-1)
 
 
 def _grid(x: Doubles) -> Doubles:
