@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.parallel import write_translations
 from support.texts import write_texts
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -25,8 +26,10 @@ PAGES = [
     "phrases.md",
     "plots.md",
     "rbm.md",
+    "skip-thought.md",
     "tagging.md",
     "text.md",
+    "translation.md",
     "tutorial.md",
     "using-vectors.md",
     "word-vectors.md",
@@ -36,6 +39,7 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     write_texts(tmp_path)
+    write_translations(tmp_path)
     monkeypatch.chdir(tmp_path)
     text = (DOCS / page).read_text("utf-8")
     examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
@@ -48,6 +52,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_command_lines_run(tmp_path):
     write_texts(tmp_path)
+    write_translations(tmp_path)
     examples = re.findall(r"```sh\n(.*?)```", (DOCS / "command-line.md").read_text("utf-8"), re.S)
     script = "\n".join([f'nextword() {{ "{sys.executable}" -m nextword "$@"; }}', *examples])
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)

@@ -15,6 +15,7 @@ void bind_word_vectors(py::module_ module);
 void bind_phrases(py::module_ module);
 void bind_derived(py::module_ module);
 void bind_nn(py::module_ module);
+void bind_decoding(py::module_ module);
 void bind_tapeless(py::module_ module);
 
 PYBIND11_MODULE(_core, module) {
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_phrases(module.def_submodule("phrases"));
   bind_derived(module.def_submodule("derived"));
   bind_nn(module.def_submodule("nn"));
+  bind_decoding(module.attr("nn"));
   bind_tapeless(module.def_submodule("tapeless"));
 }
 

@@ -43,6 +43,15 @@ std::pair<Tensor, Tensor> lstm(const Tensor& inputs, const Tensor& weights,
 Tensor elman(const Tensor& inputs, const Tensor& weights, const Tensor& first_hidden,
              std::span<const std::uint8_t> kinds, Activation f);
 
+// Each query's mean of its sequence's memory, weighted by the softmax of their dot products.
+// `queries` and `contexts` are steps x batch x width, and `memory` is positions x batch x width, of
+// which a sequence has its first `lengths`. `weights`, steps x batch x positions, has no gradient.
+struct Attended {
+  Tensor contexts, weights;
+};
+Attended attention(const Tensor& queries, const Tensor& memory, Ids lengths);
+void check_memory(const Tensor& memory, Ids lengths);
+
 // Windows along the middle axis of a batch x steps x channels tensor. Window i has the steps
 // i * stride - padding + k * dilation, for k below `size`.
 struct Windows {

@@ -14,7 +14,7 @@ from nextword.text import Corpus, Vocabulary, read_conll
 if TYPE_CHECKING:
     from nextword import analysis, nn
     from nextword.lm import Cached, Dynamic, FeedForwardLM, RecurrentLM
-    from nextword.sequence import Tagger
+    from nextword.sequence import SkipThought, Tagger, Translator
     from nextword.vectors import Phrases, Word2Vec, WordVectors
 else:
     __getattr__, __dir__ = defer(
@@ -23,7 +23,7 @@ else:
             "analysis": [],
             "lm": ["Cached", "Dynamic", "FeedForwardLM", "RecurrentLM"],
             "nn": [],
-            "sequence": ["Tagger"],
+            "sequence": ["SkipThought", "Tagger", "Translator"],
             "vectors": ["Phrases", "Word2Vec", "WordVectors"],
         },
     )
@@ -42,7 +42,9 @@ __all__ = [
     "NgramLM",
     "Phrases",
     "RecurrentLM",
+    "SkipThought",
     "Tagger",
+    "Translator",
     "Vocabulary",
     "Word2Vec",
     "WordVectors",

@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Optimizer', 'Tensor', 'absolute_error', 'activate', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
+__all__: list[str] = ['Decoder', 'Optimizer', 'Tensor', 'absolute_error', 'activate', 'attention', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
 class Tensor:
     """
     A float32 array that records what is computed from it.
@@ -133,10 +133,21 @@ class Optimizer:
         """
     def step(self, rate: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
+class Decoder:
+    def __init__(self, embedding: Tensor, input: Tensor, recurrent: Tensor, bias: Tensor, combine: Tensor, combine_bias: Tensor, output_bias: Tensor) -> None:
+        ...
+    def search(self, memory: Tensor, lengths: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], hidden: Tensor, cells: Tensor, limits: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], beam: typing.SupportsInt | typing.SupportsIndex, length_penalty: typing.SupportsFloat | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None = None) -> list[list[int]]:
+        """
+        Each source's best output, without </s>.
+        """
 def absolute_error(x: Tensor, targets: Tensor) -> Tensor:
     ...
 def activate(x: Tensor, activation: str) -> Tensor:
     ...
+def attention(queries: Tensor, memory: Tensor, lengths: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> tuple[Tensor, Tensor]:
+    """
+    The contexts, and the weights that made them.
+    """
 def bfloat16_is_faster() -> bool:
     ...
 def binary_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:

@@ -28,6 +28,7 @@ _COMMANDS = {
     "similar": "similar:similar",
     "tag": "tag:tag",
     "train": "train:train",
+    "translate": "translate:translate",
 }
 
 

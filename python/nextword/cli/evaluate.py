@@ -18,16 +18,25 @@ from nextword.cli import options, tables
 def evaluate(
     model: str, text: tuple[str, ...], as_json: bool, encoding: str | None, **settings: Any
 ) -> None:
-    """Print a language model's perplexity on TEXT, or a tagger's accuracy on CoNLL files."""
+    """Print a language model's perplexity on TEXT.
+
+    A tagger gives its accuracy on CoNLL files, and a translator its BLEU on a source and a target.
+    """
     columns = {name: settings.pop(name) for name in ("word_column", "tag_column")}
     loaded = nextword.load(model, **settings)
     if loaded.kind == "tagger":
         from nextword.cli.tag import read_all  # slow to import
 
         result = loaded.evaluate(read_all(text, encoding=encoding or "utf-8", **columns))
+    elif any(column is not None for column in columns.values()):
+        raise click.UsageError(
+            f"columns are for a tagger, and the kind of {model} is {loaded.kind}"
+        )
+    elif loaded.kind == "translator":
+        from nextword.cli import translate
+
+        result = translate.evaluate(loaded, model, text, encoding)
     else:
         loaded = options.as_language_model(loaded, model)
-        if any(column is not None for column in columns.values()):
-            raise click.UsageError(f"columns are for a tagger, and {model} is a language model")
         result = loaded.evaluate(options.read_for(loaded, text, encoding))
     tables.print_facts(dataclasses.asdict(result), as_json)

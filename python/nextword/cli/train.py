@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from nextword import files
-from nextword.cli import options
+from nextword.cli import options, translate
 from nextword.cli.tag import train_tagger
 from nextword.lm import Cached, Dynamic, FeedForwardLM, Mixture, NgramLM, RecurrentLM
 from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
+from nextword.sequence import SkipThought
 from nextword.text import Corpus
 from nextword.vectors import Phrases, Word2Vec
 
@@ -117,6 +118,8 @@ _add_adaptation("cached", Cached, "A neural model with a cache of the last words
 _add_adaptation("dynamic", Dynamic, "A neural model that learns from the text that it scores.")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
 _add_kind("phrases", Phrases, "Collocations, for `nextword phrases` to join.")
+_add_kind("skip-thought", SkipThought, "Sentence vectors. A blank line ends a document.")
+train.add_command(translate.train)
 train.add_command(train_tagger)
 
 

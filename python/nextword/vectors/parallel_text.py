@@ -10,6 +10,7 @@ import numpy as np
 from nextword.files import FilePath
 from nextword.text import BOUNDARY, Corpus, Text, Token, Tokenizer, Vocabulary
 from nextword.text.corpus import as_corpus, require_words
+from nextword.text.parallel import paired_lines
 from nextword.text.tokenizer import spelling
 from nextword.vectors.questions import bad_line, is_skipped, read_lines
 
@@ -59,12 +60,7 @@ def read_parallel(
 ) -> tuple[Corpus, Corpus]:
     """Two texts that match line for line, without the pairs in which either line is blank."""
     first, second = (as_corpus(text, None, threads, progress) for text in (source, target))
-    if len(first) != len(second):
-        raise ValueError(
-            f"parallel texts must match line for line, but the source has {len(first):,} lines "
-            f"and the target {len(second):,}"
-        )
-    filled = (np.diff(first.offsets) > 0) & (np.diff(second.offsets) > 0)
+    filled = paired_lines(first.offsets, second.offsets)
     if not filled.all():
         first, second = first.lines(filled), second.lines(filled)
     return require_words(first, "parallel text"), second
