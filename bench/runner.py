@@ -35,7 +35,7 @@ def run_case(job: str, case: Case, repeats: int) -> dict[str, Any]:
         for side in case.sides:
             if repeat < (side.max_repeats or repeats):
                 print(f"{job}: {case.name}: {side.name}, run {repeat + 1}", file=sys.stderr)
-                runs[side.name].append(_run_once(job, case, side))
+                runs[side.name].append(_run_once(job, case, side, repeat))
     # Asked of another process, because a child's peak memory starts from its parent's.
     version, level, threads = _python("-c", _DESCRIBE, stdout=subprocess.PIPE).stdout.split()
     return {
@@ -46,11 +46,12 @@ def run_case(job: str, case: Case, repeats: int) -> dict[str, Any]:
     }
 
 
-def _run_once(job: str, case: Case, side: Side) -> Any:
+def _run_once(job: str, case: Case, side: Side, number: int) -> Any:
     with tempfile.TemporaryDirectory(dir=work_folder("runs")) as folder:
         result = Path(folder) / "result.json"
         settings = _KEEP_FREED_MEMORY if "torch" in side.packages else {}
-        _python("-m", "bench.worker", job, case.name, side.name, str(result), settings=settings)
+        arguments = job, case.name, side.name, str(number), str(result)
+        _python("-m", "bench.worker", *arguments, settings=settings)
         return json.loads(result.read_text())
 
 

@@ -15,10 +15,13 @@ _RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 class Trial:
-    """Takes a side's figures. `folder` is empty, and is removed after the run."""
+    """Takes a side's figures. `folder` is empty, and is removed after the run.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    `number` counts the side's runs from 0.
+    """
+
+    def __init__(self, folder: Path, number: int) -> None:
+        self.folder, self.number = folder, number
         self.result: dict[str, Any] = {"speeds": {}, "quality": {}}
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""The fresh process of one run: `python -m bench.worker JOB CASE SIDE RESULT_FILE`."""
+"""The fresh process of one run: `python -m bench.worker JOB CASE SIDE NUMBER RESULT_FILE`."""
 
 import json
 import sys
@@ -8,10 +8,10 @@ from bench.job import load_job
 from bench.trial import Trial
 
 
-def main(job: str, case_name: str, side_name: str, result_file: str) -> None:
+def main(job: str, case_name: str, side_name: str, number: str, result_file: str) -> None:
     (case,) = (case for case in load_job(job).cases if case.name == case_name)
     (side,) = (side for side in case.sides if side.name == side_name)
-    trial = Trial(Path(result_file).parent)
+    trial = Trial(Path(result_file).parent, int(number))
     side.run(trial)
     if not trial.result["speeds"]:
         sys.exit(f"{side.name} measured nothing; it must call trial.timed or trial.rate")

@@ -52,7 +52,7 @@ def ours(trial: Trial, name: str, settings: dict, **more: Any) -> None:
 
     path = data(name)
     with trial.timed():
-        vectors = Word2Vec(**settings, **more).fit(path).vectors
+        vectors = Word2Vec(**settings, **more, seed=trial.number).fit(path).vectors
         vectors.save(trial.folder / "vectors.nw")
     judge(trial, vectors.words, vectors.matrix)
 
