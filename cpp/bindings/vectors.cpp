@@ -54,9 +54,11 @@ void bind_trainer(py::module_& module) {
                        Index dim, Index window, Index negative, double negative_exponent,
                        double sample, double learning_rate, Index epochs, bool deterministic,
                        std::uint64_t seed, int threads) {
-             const vectors::Settings settings{cbow,     hierarchical,      dim,    window,
-                                              negative, negative_exponent, sample, learning_rate,
-                                              epochs,   deterministic,     seed,   threads};
+             const vectors::Settings settings{
+                 cbow,          hierarchical, subwords.has_value(), dim,
+                 window,        negative,     negative_exponent,    sample,
+                 learning_rate, epochs,       deterministic,        seed,
+                 threads};
              return without_gil([&] {
                auto parts = subwords ? (*subwords)->rows_of(words) : vectors::SubwordRows();
                return std::make_unique<Trainer>(settings, as_span(counts), as_span(rows),

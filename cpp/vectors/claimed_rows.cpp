@@ -57,7 +57,7 @@ void ClaimedRows::copy_contested() {
     const Index later = std::min(i + kRowsAhead, count - 1);
     for (Index d = 0; d < stride_; d += Matrix::kLine) {
       prefetch(queue_[later] + d);
-      __builtin_prefetch(copies_[later] + d, 1);
+      prefetch_to_write(copies_[later] + d);
       std::memcpy(copies_[i] + d, queue_[i] + d, kCacheLine);
     }
   }
@@ -86,7 +86,7 @@ void ClaimedRows::merge(Team team, Index place) {
     for (at += 2; queue_[at] != nullptr; ++at) {
       for (; asked < std::min(at + 2 * kRowsAhead, queue_.size()); ++asked) {
         if (queue_[asked] == nullptr) continue;
-        for (Index d = 0; d < stride_; d += Matrix::kLine) prefetch(queue_[asked] + d);
+        for (Index d = 0; d < stride_; d += Matrix::kLine) prefetch_to_write(queue_[asked] + d);
       }
       float* const merged = queue_[at + 1] == nullptr ? row : running_[0];
       merge_rows(row, queue_[at], so_far, merged, stride_);

@@ -57,7 +57,8 @@ void Epoch::read(Index turn, Chunk& chunk) const {
   const double elapsed = (number_ + static_cast<double>(turn) / chunks()) / settings_.epochs;
   Random random(chunk_seed_, turn);
   chunk.tokens = end - begin;
-  chunk.rate = static_cast<float>(settings_.learning_rate * std::lerp(1, kLastRate, elapsed));
+  const double fallen = settings_.subwords ? elapsed : elapsed * elapsed;
+  chunk.rate = static_cast<float>(settings_.learning_rate * std::lerp(1, kLastRate, fallen));
   chunk.noise_seed = random.bits();
   subsampler_.read(ids_, begin, end, settings_.window, subsampling_key_, chunk.passage);
   cut_windows(chunk.passage, settings_.window, random, chunk.windows);

@@ -23,7 +23,8 @@ struct Chunk {
   float rate = 0;
 };
 
-// One pass over a text, as chunks in random order. The rate falls in a line over all the epochs.
+// One pass over a text, as chunks in random order. Over all the epochs the rate falls as 1 - t^2;
+// but as 1 - t with subwords, whose syntactic analogies suffer from more.
 class Epoch {
  public:
   Epoch(const Settings& settings, const Subsampler& subsampler, std::span<const WordId> ids,

@@ -23,8 +23,8 @@ void HotRows::schedule_merge(WordId row) {
   if (scheduled_ >= 0) merge(scheduled_);
   scheduled_ = row;
   for (Index d = 0; d < stride_; d += Matrix::kLine) {
-    __builtin_prefetch(first_row_[0] + row * stride_ + d, 1);
-    __builtin_prefetch(origins_[row] + d, 1);
+    prefetch_to_write(first_row_[0] + row * stride_ + d);
+    prefetch_to_write(origins_[row] + d);
   }
 }
 

@@ -188,9 +188,9 @@ template <int kColumns, int kOutputs>
 
 // Prefetches are spread among the arithmetic: in a burst they would wait for each other.
 [[gnu::always_inline]] inline void prefetch(const LogisticStep& step, Index d) {
-  __builtin_prefetch(step.upcoming_input + d, 1);
+  prefetch_to_write(step.upcoming_input + d);
 #pragma GCC unroll 8
-  for (const float* output : step.outputs) __builtin_prefetch(output + d, 1);
+  for (const float* output : step.outputs) prefetch_to_write(output + d);
 }
 
 // CBOW has a single input, and knowing so removes the loops over inputs and half of the scores.

@@ -43,4 +43,14 @@ class Matrix {
   Buffer<float> values_;
 };
 
+// Asks for a cache line as its only holder. A plain prefetch leaves it shared with the core that
+// wrote it last, and the store must then wait. No x86-64 level lets the compiler emit this.
+[[gnu::always_inline]] inline void prefetch_to_write(const float* address) {
+#ifdef __x86_64__
+  asm volatile("prefetchw %a0" : : "p"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 }  // namespace nextword::vectors

@@ -17,7 +17,7 @@ const Settings& checked(const Settings& settings, std::span<const Index> counts)
   constexpr Index kLimit = 1 << 16;
   for (const auto& [name, value] : {std::pair("dim", settings.dim),
                                     {"window", settings.window},
-                                    {"negative", settings.negative}}) {
+                                    {"negative", settings.hierarchical ? 1 : settings.negative}}) {
     require(value >= 1 && value <= kLimit, name, " is ", value, "; it must be from 1 to ", kLimit);
   }
   require(settings.epochs >= 1 && settings.learning_rate > 0 && settings.sample >= 0,

@@ -25,13 +25,9 @@ void claim_rows(Worker<ClaimedRows>& worker, const Network& network, Progress& p
     }
     return;
   }
-  Index draws = 0;
-  for (const Window& window : chunk.windows) {
-    worker.outputs.claim(words[window.centre]);
-    draws += network.settings.cbow ? 1 : ceil_div(window.neighbours, LogisticStep::kMaxInputs);
-  }
-  NegativeSampler negatives(*network.noise, network.settings.negative, Random(chunk.noise_seed));
-  negatives.foresee(draws, [&](std::span<const WordId> noise_words) {
+  for (const Window& window : chunk.windows) worker.outputs.claim(words[window.centre]);
+  NegativeSampler negatives(*network.noise, network.settings, Random(chunk.noise_seed));
+  negatives.foresee(worker.noise_deals(), [&](std::span<const WordId> noise_words) {
     for (const WordId word : noise_words) worker.outputs.claim(word);
     progress.advance(0);
   });

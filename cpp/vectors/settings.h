@@ -10,6 +10,7 @@ namespace nextword::vectors {
 struct Settings {
   bool cbow;
   bool hierarchical;
+  bool subwords;
   Index dim;
   Index window;
   Index negative;

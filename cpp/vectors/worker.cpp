@@ -1,6 +1,7 @@
 #include "vectors/worker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "vectors/claimed_rows.h"
 #include "vectors/hot_rows.h"
@@ -15,6 +16,9 @@ constexpr int kMaxInputs = LogisticStep::kMaxInputs, kMaxOutputs = LogisticStep:
 // chains of arithmetic in their steps, overlap.
 constexpr Index kBlock = 16;
 
+// So many windows of a CBOW block share noise words. The block is longer, to keep them apart.
+constexpr Index kSharers = 4, kCbowBlock = 32;
+
 }  // namespace
 
 template <typename Rows>
@@ -23,22 +27,23 @@ Worker<Rows>::Worker(const Network& network, Rows input_view, Rows output_view, 
       outputs(std::move(output_view)),
       subwords(std::move(subword_view)),
       network_(network),
+      block_(network.settings.cbow ? kCbowBlock : kBlock),
       composed_(0, network.settings.dim),
-      contexts_(2 * kBlock, network.settings.dim) {}
+      contexts_(2 * block_, network.settings.dim) {}
 
 template <typename Rows>
 Loss Worker<Rows>::train(Progress& progress) {
   const Settings& settings = network_.settings;
   const auto& [words, begin, end] = chunk.passage;
   if (network_.noise) {
-    negatives_.emplace(*network_.noise, settings.negative, Random(chunk.noise_seed));
+    negatives_.emplace(*network_.noise, settings, Random(chunk.noise_seed));
   }
   find_vectors();
   loss_ = {};
 
   StepQueue queue(settings.dim, chunk.rate, progress);
   const bool composes = network_.composes();
-  const Index block = composes || settings.cbow ? kBlock : end - begin;
+  const Index block = composes || settings.cbow ? block_ : end - begin;
   Index entered = 0, left = 0;
   auto next = chunk.windows.begin();
   for (Index start = begin; start < end; start += block) {
@@ -58,15 +63,30 @@ Loss Worker<Rows>::train(Progress& progress) {
   return loss_;
 }
 
+template <typename Rows>
+Index Worker<Rows>::noise_deals() const {
+  Index deals = 0, block = -1, in_block = 0;
+  for (const Window& window : chunk.windows) {
+    if (network_.settings.cbow) {
+      const Index here = (window.centre - chunk.passage.begin) / block_;
+      in_block = std::exchange(block, here) == here ? in_block + 1 : 0;
+      deals += in_block % kSharers == 0;
+    } else {
+      deals += ceil_div(window.neighbours, kMaxInputs);
+    }
+  }
+  return deals;
+}
+
 // Finds each word's vector once, for all the windows that hold it. The list runs on past the
 // passage, so that a step can copy a fixed number of entries.
 template <typename Rows>
 void Worker<Rows>::find_vectors() {
   const std::vector<WordId>& words = chunk.passage.rows;
   const Index window = network_.settings.window, size = std::ssize(words);
-  vectors_.assign(size + window + kBlock + 1, contexts_[0]);
+  vectors_.assign(size + window + block_ + 1, contexts_[0]);
   if (network_.composes()) {
-    const Index ring = 2 * std::min(kBlock + 2 * window + 1, size);
+    const Index ring = 2 * std::min(block_ + 2 * window + 1, size);
     if (composed_.rows() < ring) composed_ = Matrix(ring, composed_.dim());
     for (Index place = 0, row = 0; place < size; ++place, row = row + 2 < ring ? row + 2 : 0) {
       vectors_[place] = composed_[row];
@@ -131,18 +151,47 @@ void Worker<Rows>::train_cbow(std::span<const Window> windows, StepQueue& queue)
     use(std::span(vectors_).subspan(window.first + 1, window.neighbours));
     std::swap(vectors_[window.first], vectors_[window.centre]);
   };
-  for (std::size_t i = 0; i < windows.size(); ++i) {
+  const Index count = std::ssize(windows), gap = network_.noise ? ceil_div(count, kSharers) : 1;
+  for (Index i = 0; i < count; ++i) {
     with_neighbours(windows[i], [&](auto terms) { take_mean(terms, contexts_[2 * i], stride); });
-    LogisticStep& step = queue.add();
-    step.input_count = 1;
-    step.inputs[0] = contexts_[2 * i];
-    step.upcoming_input = vectors_[windows[i].centre + network_.settings.window + kBlock];
-    add_outputs(&step, windows[i], queue);
+  }
+  for (Index first = 0; first < gap; ++first) {
+    if (network_.noise) add_shared_noise(windows, first, gap, queue);
+    for (Index i = first; i < count; i += gap) {
+      LogisticStep& step = queue.add();
+      step.input_count = 1;
+      step.inputs[0] = contexts_[2 * i];
+      step.upcoming_input = vectors_[windows[i].centre + network_.settings.window + block_];
+      add_outputs(&step, windows[i], queue);
+    }
   }
   queue.finish();
-  for (std::size_t i = 0; i < windows.size(); ++i) {
+  for (Index i = 0; i < count; ++i) {
     with_neighbours(windows[i],
                     [&](auto terms) { spread_change(contexts_[2 * i], terms, stride); });
+  }
+}
+
+// Steps that set the means of the windows first, first + gap, ... against one deal of noise words.
+template <typename Rows>
+void Worker<Rows>::add_shared_noise(std::span<const Window> windows, Index first, Index gap,
+                                    StepQueue& queue) {
+  const Index negative = network_.settings.negative;
+  for (Index done = 0; done < negative; done += kMaxOutputs) {
+    LogisticStep& step = queue.add();
+    int count = 0, weight = 0;
+    for (Index i = first; i < std::ssize(windows); i += gap) {
+      step.inputs[count++] = contexts_[2 * i];
+      weight += windows[i].neighbours;
+    }
+    step.input_count = count;
+    step.output_count = static_cast<int>(std::min<Index>(negative - done, kMaxOutputs));
+    step.labels = 0;
+    step.upcoming_input = contexts_[0];
+    for (int j = 0; j < kMaxOutputs; ++j) {
+      step.outputs[j] =
+          j < step.output_count ? outputs.use(negatives_->next(), weight) : contexts_[0];
+    }
   }
 }
 
@@ -171,6 +220,9 @@ void Worker<Rows>::add_outputs(LogisticStep* step, const Window& window, StepQue
   std::fill_n(step->outputs, kMaxOutputs, step->inputs[0]);  // those left over are prefetched
   if (network_.tree) {
     network_.tree->climb(word, add);
+  } else if (network_.settings.cbow) {
+    add(word, 1);
+    earlier = static_cast<int>(network_.settings.negative);  // in add_shared_noise
   } else {
     add(word, 1);
     for (Index k = 0; k < network_.settings.negative; ++k) {

@@ -22,6 +22,8 @@ inline constexpr Index kSubwordScores = 8;
 //   outputs  negative sampling      the centre word, and noise words that the inputs share
 //            hierarchical softmax   the nodes above the centre word
 //
+// A CBOW window has one input, so it shares its noise words with other windows.
+//
 // `Rows` is the worker's view of a shared matrix: HotRows or ClaimedRows.
 template <typename Rows>
 class alignas(kCacheLine) Worker {
@@ -29,6 +31,9 @@ class alignas(kCacheLine) Worker {
   Worker(const Network& network, Rows input_view, Rows output_view, Rows subword_view);
 
   Loss train(Progress& progress);
+
+  // How many times train() will ask for `negative` noise words.
+  Index noise_deals() const;
 
   Rows inputs, outputs, subwords;
   Chunk chunk;
@@ -40,9 +45,11 @@ class alignas(kCacheLine) Worker {
   void decompose(Index place);
   void train_skipgram(std::span<const Window> windows, StepQueue& queue);
   void train_cbow(std::span<const Window> windows, StepQueue& queue);
+  void add_shared_noise(std::span<const Window> windows, Index first, Index gap, StepQueue& queue);
   void add_outputs(LogisticStep* step, const Window& window, StepQueue& queue);
 
   const Network& network_;
+  Index block_;  // places whose means are taken together
   std::optional<NegativeSampler> negatives_;
   std::vector<float*> vectors_;  // for each place in the passage
   std::vector<float*> terms_;

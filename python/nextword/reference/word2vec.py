@@ -19,8 +19,9 @@ Targets = list[tuple[int, int]]
 _MASK = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _INPUTS_PER_STEP, _OUTPUTS_PER_STEP = 10, 6
-_WINDOWS_PER_DRAW, _USES_PER_DRAW = 50, 4
-_PLACES_PER_BLOCK = 16
+_DEALS_AND_ROUNDS = {"skipgram": (50, 4), "cbow": (12, 2)}
+_PLACES_PER_BLOCK = {"skipgram": 16, "cbow": 32}
+_WINDOWS_PER_DEAL = 4
 
 
 def _mix(x: int) -> int:
@@ -221,7 +222,8 @@ class Word2Vec:
         self._loss, self._predictions = 0.0, 0
         for number, (begin, end) in enumerate(chunks):
             elapsed = (epoch + number / len(chunks)) / self.epochs
-            self._rate = self.learning_rate * (1 - 0.996 * elapsed)
+            fallen = elapsed if self.subwords else elapsed**2
+            self._rate = self.learning_rate * (1 - 0.996 * fallen)
             self._widths = _Random(chunk_seed, number)
             self._noise_words = self._draw_noise(_Random(self._widths.bits()))
             self._train_chunk(begin, end)
@@ -230,8 +232,9 @@ class Word2Vec:
     def _train_chunk(self, begin: int, end: int) -> None:
         """Goes block by block. A word that is a mean is one while a window can reach it."""
         means: dict[int, _Mean] = {}
-        for start in range(begin, end, _PLACES_PER_BLOCK):
-            stop = min(start + _PLACES_PER_BLOCK, end)
+        block = _PLACES_PER_BLOCK[self.architecture]
+        for start in range(begin, end, block):
+            stop = min(start + block, end)
             vectors: dict[int, Vector] = {}
             for at in range(max(start - self.window, 0), min(stop + self.window, len(self._text))):
                 if (row := self._text[at]) is None:
@@ -258,8 +261,13 @@ class Word2Vec:
     def _train_block(self, windows: list[tuple[int, list[Vector]]]) -> None:
         if self.architecture == "cbow":
             contexts = [(word, _Mean(neighbours)) for word, neighbours in windows]
-            for word, context in contexts:
-                self._predict(word, [context.vector])
+            gap = 1 if self.hierarchical else math.ceil(len(contexts) / _WINDOWS_PER_DEAL)
+            for sharers in (contexts[first::gap] for first in range(gap)):
+                if not self.hierarchical:
+                    noise = [(other, 0) for other in next(self._noise_words)]
+                    self._take_steps([context.vector for _, context in sharers], noise)
+                for word, context in sharers:
+                    self._predict(word, [context.vector])
             for _, context in contexts:
                 context.spread_change()
         else:
@@ -268,11 +276,11 @@ class Word2Vec:
                     self._predict(word, neighbours[i : i + _INPUTS_PER_STEP])
 
     def _draw_noise(self, random: _Random) -> Iterator[list[int]]:
-        """Each window's noise words. They come round again later, which suits a CPU's cache."""
+        """Deals of noise words. They come round again later, which suits a CPU's cache."""
+        deals, rounds = _DEALS_AND_ROUNDS[self.architecture]
         while True:
-            yield from _USES_PER_DRAW * [
-                [self._noise.draw(random) for _ in range(self.negative)]
-                for _ in range(_WINDOWS_PER_DRAW)
+            yield from rounds * [
+                [self._noise.draw(random) for _ in range(self.negative)] for _ in range(deals)
             ]
 
     def _predict(self, word: int, inputs: list[Vector]) -> None:
@@ -280,10 +288,13 @@ class Word2Vec:
         if self.hierarchical:
             targets = self._paths[word]
         else:
-            noise = next(self._noise_words)
+            noise = next(self._noise_words) if self.architecture == "skipgram" else []
             targets = [(word, 1), *((other, 0) for other in noise if other != word)]
+        self._take_steps(inputs, targets)
+        self._predictions += len(inputs)
+
+    def _take_steps(self, inputs: list[Vector], targets: Targets) -> None:
         for i in range(0, len(targets), _OUTPUTS_PER_STEP):
             group = targets[i : i + _OUTPUTS_PER_STEP]
             outputs, labels = [self.outputs[row] for row, _ in group], [label for _, label in group]
             self._loss += logistic_step(inputs, outputs, labels, self._rate)
-        self._predictions += len(inputs)
