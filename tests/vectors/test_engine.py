@@ -62,7 +62,7 @@ def train_both(text, settings, **ours):
 @pytest.mark.parametrize("lengths", [LINES, [450]], ids=["lines", "one line"])
 def test_negative_sampling_gives_the_references_vectors(settings, architecture, lengths):
     model, expected = train_both(zipf_text(lengths), settings | {"architecture": architecture})
-    np.testing.assert_allclose(model._trained.outputs, expected.outputs, atol=3e-4)
+    np.testing.assert_allclose(model.outputs, expected.outputs, atol=3e-4)
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
@@ -74,7 +74,7 @@ def test_hierarchical_softmax_gives_the_references_vectors(architecture, setting
     counts, paths = model._trained.counts, reference.huffman_paths(list(model._trained.counts))
     for node, vector in enumerate(expected.outputs[:-1]):
         sides = [counts * [(node, side) in path for path in paths] for side in (0, 1)]
-        zeros, ones = (np.average(model._trained.outputs, 0, weights) for weights in sides)
+        zeros, ones = (np.average(model.outputs, 0, weights) for weights in sides)
         np.testing.assert_allclose(ones - zeros, vector, atol=3e-4)
 
 

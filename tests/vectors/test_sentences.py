@@ -11,6 +11,7 @@ LINES = ["a a b", "b c zebra", "a c", "a"]
 def test_the_mean_is_over_the_known_words():
     found = mean_vectors(VECTORS, ["a a b", "", "zebra c", "zebra"])
     np.testing.assert_allclose(found, [[2 / 3, 2 / 3, 0], [0, 0, 0], [1, 1, 4], [0, 0, 0]], 1e-6)
+    assert not mean_vectors(VECTORS, ["zebra"]).any()
 
 
 @pytest.mark.parametrize("components", [0, 1, 2])
@@ -38,6 +39,16 @@ def test_a_saved_model_reads_text_as_before(tmp_path):
     loaded = nw.load(tmp_path / "model.nw", tokenizer=split)
     np.testing.assert_array_equal(loaded.transform(["A-C"]), model.transform([["a", "c"]]))
     assert loaded.info() == model.info()
+
+
+def test_unseen_words_count_through_their_subwords(tmp_path):
+    vectors = nw.Word2Vec(dim=4, subwords=True, min_count=1, sample=0).fit(["walk talk"]).vectors
+    lines = ["walk walks 語", "語"]
+    found = mean_vectors(vectors, lines)
+    np.testing.assert_allclose(found, [vectors[["walk", "walks"]].mean(0), np.zeros(4)], atol=1e-7)
+    SentenceVectors(vectors, smoothing=1, components=0).fit(["walk"]).save(tmp_path / "model.nw")
+    [weighted, _] = nw.load(tmp_path / "model.nw").transform(lines)
+    np.testing.assert_allclose(weighted, (vectors["walk"] / 2 + vectors["walks"]) / 2, atol=1e-7)
 
 
 def test_errors_name_the_cause():

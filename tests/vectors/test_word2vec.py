@@ -172,7 +172,7 @@ def test_a_text_with_nothing_to_learn_says_why(text, settings, message):
     "bad",
     [
         {"dim": 0},
-        {"negative": 0},
+        {"negative": -1},
         {"architecture": "glove"},
         {"subwords": (4, 3)},
         {"subwords": [3]},
@@ -182,6 +182,14 @@ def test_a_text_with_nothing_to_learn_says_why(text, settings, message):
 def test_bad_settings_are_refused_at_once(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         nw.Word2Vec(**bad)
+
+
+def test_no_noise_words_are_allowed_only_with_a_tree():
+    text, small = [["a", "b", "c"]], {"min_count": 1, "sample": 0}
+    as_in_gensim = nw.Word2Vec(hierarchical=True, negative=0, **small).fit(text)
+    assert as_in_gensim.losses == nw.Word2Vec(hierarchical=True, **small).fit(text).losses
+    with pytest.raises(ValueError, match="negative=0"):
+        nw.Word2Vec(negative=0, **small).fit(text)
 
 
 def test_an_untrained_model_has_no_vectors():

@@ -22,7 +22,7 @@ from nextword.text.tokenizer import NAMES
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-_WORD2VEC_NAME = re.compile(r"\.(vec|txt|bin)(\.(gz|bz2|xz|zst))?$")
+_WORD2VEC_NAME = re.compile(r"\.(vec|txt|bin)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 
 def list_of(kind: type) -> Callable[[Any], Any]:
@@ -155,10 +155,24 @@ def save_ngrams(model: NgramLM, path: str) -> None:
     (model.to_arpa if arpa.is_arpa_name(path) else model.save)(path)
 
 
+def is_word2vec_name(path: str) -> bool:
+    """Whether `save_vectors` would write one of word2vec's formats."""
+    return bool(_WORD2VEC_NAME.search(path))
+
+
+def check_vectors_output(path: str, inputs: Iterable[str | None]) -> None:
+    """The check that goes with `save_vectors`. A model file is neither compressed nor ARPA."""
+    check_output(path, inputs)
+    if arpa.is_arpa_name(path) and not is_word2vec_name(path):
+        raise click.UsageError(
+            f"{path} names no format of word vectors; end it with .nw, .vec, .bin or .vec.gz"
+        )
+
+
 def save_vectors(vectors: "nextword.WordVectors", path: str) -> None:
     """Writes word2vec's text or binary format or the model file, as the name says."""
     if match := _WORD2VEC_NAME.search(path):
-        vectors.to_word2vec(path, binary=match[1] == "bin")
+        vectors.to_word2vec(path, binary=match[1].lower() == "bin")
     else:
         vectors.save(path)
 
@@ -200,15 +214,15 @@ def load_ngrams(path: str, **params: Any) -> NgramLM:
     return model
 
 
-def load_vectors(path: str) -> "nextword.WordVectors":
+def load_vectors(path: str, limit: int | None = None) -> "nextword.WordVectors":
     """Opens word vectors in any format, or takes them from a model that has some."""
     if not storage.is_model_file(path):
-        return nextword.WordVectors.from_word2vec(path)
+        return nextword.WordVectors.from_word2vec(path, limit=limit)
     model = nextword.load(path)
     vectors = getattr(model, "vectors", model)
     if not isinstance(vectors, nextword.WordVectors):
         raise ValueError(f"{path} holds no word vectors; its kind is {model.kind}")
-    return vectors
+    return vectors if limit is None else vectors.first(limit)
 
 
 def tokenizer_of(model: LanguageModel, encoding: str | None) -> Tokenizer:

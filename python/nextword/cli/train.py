@@ -1,6 +1,7 @@
 """`nextword train KIND`. A trainer's options come from its `setting` fields."""
 
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -14,6 +15,11 @@ from nextword.lm.trainable import TrainableLM
 from nextword.sequence import SkipThought
 from nextword.text import Corpus
 from nextword.vectors import Phrases, Word2Vec
+
+_OUTPUT_CHECKS: dict[type, Callable[..., None]] = {
+    NgramLM: options.check_ngram_output,
+    Word2Vec: options.check_vectors_output,
+}
 
 
 @click.group()
@@ -42,7 +48,7 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
     ) -> None:
         model = trainer(**settings, **fixed)
         options.check_inputs([*text, valid, vocabulary, pretrained])
-        check_output = options.check_ngram_output if trainer is NgramLM else options.check_output
+        check_output = _OUTPUT_CHECKS.get(trainer, options.check_output)
         check_output(path, [*text, valid, vocabulary, pretrained])
         if vocabulary is not None:
             words = b"".join(files.read_blocks(vocabulary, encoding)).decode().split()

@@ -111,6 +111,10 @@ class Bilingual(Model):
         `window` counts the words of both languages, so it is 10 by default.
         """
         model = Word2Vec(**{"window": 10, **settings})
+        if model.pretrained is not None:
+            raise ValueError(
+                "joint training starts afresh; map pretrained vectors with from_parallel_text"
+            )
         texts = parallel_text.read_parallel(source_text, target_text, model.threads, model.progress)
         both = model.fit(parallel_text.interleave(*texts)).vectors
         sides = []

@@ -52,10 +52,13 @@ def compare_with_pmi(model: Word2Vec, text: Text, *, min_count: int = 20) -> PMI
     are counted with the model's window and thinning; those below `min_count` are left out.
     """
     check_value("min_count", min_count, int, {"at least": 1})
+    if not isinstance(model, Word2Vec):
+        raise TypeError(
+            f"expected a Word2Vec, which has output vectors, not {type(model).__name__}"
+        )
     if model.architecture != "skipgram" or model.hierarchical:
         raise ValueError("only skip-gram with negative sampling follows the shifted PMI")
-    trained = model._require_trained()
-    corpus = as_corpus(text, trained.tokenizer, model.threads, model.progress)
+    corpus = as_corpus(text, model.text_settings, model.threads, model.progress)
     rows = rows_for(corpus, model.vectors)
     chosen = np.flatnonzero((rows >= 0) & (corpus.counts > 0))
     counts = count_pairs(
@@ -70,7 +73,7 @@ def compare_with_pmi(model: Word2Vec, text: Text, *, min_count: int = 20) -> PMI
 
     pairs = rows[chosen][np.stack([words, contexts], axis=1)]
     dots = [
-        np.einsum("ij,ij->i", model.vectors.matrix[part[:, 0]], trained.outputs[part[:, 1]])
+        np.einsum("ij,ij->i", model.vectors.matrix[part[:, 0]], model.outputs[part[:, 1]])
         for part in np.split(pairs, range(_PAIRS_AT_ONCE, len(pairs), _PAIRS_AT_ONCE))
     ]
     return PMIComparison(np.log(counts.values[kept] / expected), np.concatenate(dots, dtype=float))

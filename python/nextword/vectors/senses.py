@@ -66,8 +66,10 @@ class WordSenses(TextModel):
     def fit(self, text: Text, **settings: Any) -> Self:
         """Clusters and trains, and returns the model. `settings` go to `Word2Vec`."""
         base = require_vectors(self.base)
+        if settings.get("dim", base.dim) != base.dim:
+            raise ValueError(f"senses have the dim of base, {base.dim}, and not {settings['dim']}")
         shared = {name: getattr(self, name) for name in ("window", "seed", "threads", "progress")}
-        trainer = Word2Vec(dim=base.dim, **(shared | settings))
+        trainer = Word2Vec(**shared | settings).set_params(dim=base.dim)
         corpus = as_corpus(text, None, self.threads, self.progress)
         rows = some_rows_for(corpus, base)
         shares = word_shares(corpus, rows, base)

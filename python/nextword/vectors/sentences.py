@@ -1,5 +1,6 @@
 """A vector for a sentence, from those of its words."""
 
+import contextlib
 import dataclasses
 from typing import Any, Self
 
@@ -10,9 +11,11 @@ from nextword._core import text as text_core
 from nextword.arrays import Floats, Ids
 from nextword.estimator import Estimator, setting
 from nextword.storage import State
-from nextword.text import Corpus, Text, Tokenizer
+from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus
+from nextword.vectors.cooccurrence import places_among
 from nextword.vectors.sparse_matrix import SparseMatrix, principal_axes
+from nextword.vectors.subwords import SubwordVectors, vectors_from_state
 from nextword.vectors.text_model import (
     TextModel,
     require_vectors,
@@ -27,21 +30,33 @@ def mean_vectors(vectors: WordVectors, text: Text, *, threads: int | None = None
     """For each line, the mean vector of those of its words that have one; or else zeros."""
     Estimator(threads=threads)  # checks it
     weights = np.ones(len(require_vectors(vectors)), np.float32)
-    corpus = as_corpus(text, None, threads, None)
-    return _means(corpus, rows_for(corpus, vectors), vectors, weights, threads)
+    return _means(as_corpus(text, None, threads, None), vectors, weights, threads)
 
 
-def _means(
-    corpus: Corpus, rows: Ids, vectors: WordVectors, weights: Floats, threads: int | None
-) -> Floats:
+def _means(corpus: Corpus, vectors: WordVectors, weights: Floats, threads: int | None) -> Floats:
     """Each line's weighted sum of vectors, over their number. `weights` has one for each vector."""
-    columns = text_core.map_ids(corpus.ids, rows, threads or 0)
-    known = text_core.sum_lines((columns >= 0).astype(np.float32), corpus.offsets, threads or 0)
-    values = np.where(rows >= 0, weights[rows], np.float32(0))[corpus.ids]
-    lines = SparseMatrix(corpus.offsets, np.maximum(columns, 0, out=columns), values, len(vectors))
-    sums = lines.times(vectors.matrix, threads)
+    rows = rows_for(corpus, vectors)
+    trained, unseen = np.flatnonzero(rows >= 0), _from_subwords(corpus, rows, vectors)
+    weighted = vectors.matrix[rows[trained]] * weights[rows[trained], np.newaxis]
+    table = np.vstack([np.zeros(vectors.dim, np.float32), weighted, *unseen.values()])
+    places = places_among(np.append(trained, np.fromiter(unseen, np.int64)), corpus) + 1
+    columns = text_core.map_ids(corpus.ids, places, threads or 0)
+    ones = (columns > 0).astype(np.float32)
+    sums = SparseMatrix(corpus.offsets, columns, ones, len(table)).times(table, threads)
+    known = text_core.sum_lines(ones, corpus.offsets, threads or 0)
     sums /= np.fmax(known, 1, dtype=np.float32)[:, np.newaxis]
     return sums
+
+
+def _from_subwords(corpus: Corpus, rows: Ids, vectors: WordVectors) -> dict[int, Floats]:
+    """The vectors of those ids that have no row, but have subwords."""
+    found: dict[int, Floats] = {}
+    if isinstance(vectors, SubwordVectors):
+        lacking = np.flatnonzero((rows < 0) & (corpus.counts > 0))
+        for unseen in np.setdiff1d(lacking, [BOUNDARY, UNKNOWN]).tolist():
+            with contextlib.suppress(KeyError):
+                found[unseen] = vectors[corpus.vocabulary[unseen]]
+    return found
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -49,7 +64,8 @@ class SentenceVectors(TextModel):
     """Smooth inverse frequency weighting (Arora et al. 2017).
 
     A word with probability p has the weight `smoothing / (smoothing + p)` in its sentence's mean.
-    The directions that most sentences share are then removed.
+    An unseen word that has subwords has the weight 1. The directions that most sentences share are
+    then removed.
     """
 
     kind = "sentence-vectors"
@@ -69,7 +85,7 @@ class SentenceVectors(TextModel):
         """
         vectors = require_vectors(self.vectors)
         corpus = counted = as_corpus(text, None, self.threads, self.progress)
-        rows = counted_rows = some_rows_for(corpus, vectors)
+        counted_rows = some_rows_for(corpus, vectors)
         if frequencies is not None:
             settings = None if isinstance(frequencies, Corpus) else corpus.settings
             counted = as_corpus(frequencies, settings, self.threads, self.progress)
@@ -77,7 +93,7 @@ class SentenceVectors(TextModel):
         shares = word_shares(counted, counted_rows, vectors)
         weights = (self.smoothing / (self.smoothing + shares)).astype(np.float32)
 
-        means = _means(corpus, rows, vectors, weights, self.threads)
+        means = _means(corpus, vectors, weights, self.threads)
         spreads, axes = principal_axes(means, self.threads)
         if self.components and self.components >= np.count_nonzero(spreads):
             raise ValueError(
@@ -90,8 +106,7 @@ class SentenceVectors(TextModel):
 
     def transform(self, text: Text) -> Floats:
         """A row for each line; zeros if none of its words has a vector."""
-        corpus, vectors = self._read(text), self._vectors
-        means = _means(corpus, rows_for(corpus, vectors), vectors, self._weights, self.threads)
+        means = _means(self._read(text), self._vectors, self._weights, self.threads)
         shared = kernels.matmul(means, self._common.T, threads=self.threads)
         means -= kernels.matmul(shared, self._common, threads=self.threads)
         return means
@@ -111,14 +126,14 @@ class SentenceVectors(TextModel):
         return {
             "params": self._saved_params(),
             "text": self._fitted_tokenizer().to_state(),
-            "vectors": WordVectors._to_state(self._vectors),  # without any subwords
+            "vectors": self._vectors._to_state(),
             "weights": self._weights,
             "common": self._common,
         }
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        model = cls(WordVectors._from_state(state["vectors"]), **state["params"])
+        model = cls(vectors_from_state(state["vectors"]), **state["params"])
         model._weights = state["weights"].reshape(len(model.vectors))
         model._common = state["common"].reshape(len(state["common"]), model.vectors.dim)
         model._tokenizer = Tokenizer.from_state(state["text"])

@@ -77,3 +77,8 @@ class SubwordVectors(WordVectors):
             shortest, longest, saved["spellings"].tobytes(), saved["offsets"]
         )
         return cls(whole, whole.matrix, table, saved["matrix"], lowercase=state["lowercase"])
+
+
+def vectors_from_state(state: State) -> WordVectors:
+    """The vectors inside another model's file, with their subwords if they have any."""
+    return (SubwordVectors if "subwords" in state else WordVectors)._from_state(state)

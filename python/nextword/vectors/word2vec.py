@@ -18,7 +18,7 @@ from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus, require_words
 from nextword.text.tokenizer import Splitter, Token, spelling
 from nextword.vectors.starting import Start
-from nextword.vectors.subwords import SubwordVectors
+from nextword.vectors.subwords import SubwordVectors, vectors_from_state
 from nextword.vectors.word_vectors import WordVectors
 
 _SIZE_LIMIT = 1 << 16
@@ -58,7 +58,7 @@ class Word2Vec(Estimator, Model):
     window: int = setting(
         5, "Neighbours on each side of a word, at most.", at_least=1, at_most=_SIZE_LIMIT
     )
-    negative: int = setting(5, "Noise words for each true one.", at_least=1, at_most=_SIZE_LIMIT)
+    negative: int = setting(5, "Noise words for each true one.", at_least=0, at_most=_SIZE_LIMIT)
     negative_exponent: float = setting(
         0.75, "Noise words are drawn by their count to this power.", at_least=-10, at_most=10
     )
@@ -104,6 +104,18 @@ class Word2Vec(Estimator, Model):
         return self._require_trained().vectors
 
     @property
+    def outputs(self) -> Floats:
+        """The vectors of the words as they are predicted, in the rows of `vectors`; read-only."""
+        view = self._require_trained().outputs.view()
+        view.flags.writeable = False
+        return view
+
+    @property
+    def text_settings(self) -> Tokenizer:
+        """How the training text was read, as later text will be."""
+        return self._require_trained().tokenizer
+
+    @property
     def losses(self) -> list[float]:
         """Each epoch's mean loss for a prediction: from one neighbour, or in CBOW from all."""
         return list(self._require_trained().losses)
@@ -138,6 +150,8 @@ class Word2Vec(Estimator, Model):
         self._trained = dataclasses.replace(trained, tokenizer=tokenizer)
 
     def _train(self, text: Text, before: _Trained | None) -> _Trained:
+        if self.negative == 0 and not self.hierarchical:
+            raise ValueError("negative=0 leaves nothing to learn; raise it, or set hierarchical")
         if self.pretrained is not None and self.pretrained.dim != self.dim:
             raise ValueError(
                 f"dim is {self.dim}, but the pretrained vectors have {self.pretrained.dim}"
@@ -179,13 +193,14 @@ class Word2Vec(Estimator, Model):
         start.freeze(self.freeze, corpus.settings)
 
         losses = self._run_epochs(trainer, corpus)
+        tokenizer, lowercase = corpus.settings, corpus.settings.lowercase
+        del corpus  # makes room for the end's work
         inputs, outputs, subword_matrix = trainer.finish()
-        lowercase = corpus.settings.lowercase
         if subwords is None:
             vectors = WordVectors(words, inputs, lowercase=lowercase)
         else:
             vectors = SubwordVectors(words, inputs, subwords, subword_matrix, lowercase=lowercase)
-        return _Trained(vectors, outputs, counts, corpus.settings, (*earlier_losses, *losses))
+        return _Trained(vectors, outputs, counts, tokenizer, (*earlier_losses, *losses))
 
     def _subword_lengths(self) -> tuple[int, int] | None:
         if isinstance(self.subwords, Sequence):
@@ -277,8 +292,7 @@ class Word2Vec(Estimator, Model):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        kind = SubwordVectors if "subwords" in state["vectors"] else WordVectors
-        vectors = kind._from_state(state["vectors"])
+        vectors = vectors_from_state(state["vectors"])
         outputs, counts = state["outputs"], state["counts"]
         if outputs.shape != vectors.matrix.shape or counts.shape != (len(vectors),):
             raise ValueError(

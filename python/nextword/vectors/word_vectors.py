@@ -104,6 +104,12 @@ class WordVectors(Model):
             raise KeyError(f"{spelling(word)!r} has no vector")
         return row
 
+    def first(self, count: int) -> "WordVectors":
+        """The first words' vectors alone, without any subwords. They share this matrix."""
+        check_value("count", count, int, {"at least": 1})
+        lowercase = self._tokenizer.lowercase
+        return WordVectors(self._words[:count], self._matrix[:count], lowercase=lowercase)
+
     def _find(self, word: Token) -> int | None:
         row = self._rows.get(spelling(word))
         if row is None:

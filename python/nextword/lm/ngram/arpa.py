@@ -13,6 +13,7 @@ from nextword.text import Tokenizer, Vocabulary
 
 _SUFFIXES = (".arpa", ".lm", ".gz", ".bz2", ".xz", ".zst")
 _START_BYTES = 256
+_VECTORS = rb"(\xef\xbb\xbf)?(\d+[ \t]\d+|\S+([ \t][-+.\de]+){2,})[ \t]*([\r\n]|\Z)"
 
 # How some files start that are mistaken for ARPA, and what to do with each.
 _OTHER_FORMATS = {
@@ -22,7 +23,7 @@ _OTHER_FORMATS = {
     ),
     rb"\xff\xfe|\xfe\xff": "this file is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`",
     rb"\s*\\data\\\r[^\n]+\Z": "its lines end with CR alone; convert it with `tr '\\r' '\\n'`",
-    rb"(\xef\xbb\xbf)?(\d+ \d+ *\r?\n|\S+( -?\d+\.\d+(e[-+]\d+)?){2})": (
+    _VECTORS: (
         "this looks like word vectors, in word2vec's or GloVe's format; open them with "
         "nextword.WordVectors.from_word2vec, or give them to `nextword similar`"
     ),
@@ -42,6 +43,13 @@ class Contents(NamedTuple):
 def is_arpa_name(path: str) -> bool:
     """Whether an output's name asks for ARPA. A model file is never compressed, nor piped."""
     return path == files.STANDARD_STREAM or path.lower().endswith(_SUFFIXES)
+
+
+def is_word_vectors(path: FilePath) -> bool:
+    """Whether a file starts as word2vec's and GloVe's do, and so not as ARPA."""
+    with files.open_input(path) as stream:
+        start = stream.read(_START_BYTES)
+    return bool(re.match(_VECTORS, start)) and b"\\data\\" not in start
 
 
 def read(path: FilePath, threads: int | None, progress: bool | None) -> Contents:
