@@ -15,7 +15,7 @@ from nextword.nn.context import running
 from nextword.progress import Bar
 from nextword.text import BOUNDARY
 
-_STREAMS = 64
+_STREAMS, _READ_TOKENS = 96, 768  # few enough for their gates to stay in cache
 _WINDOW_TOKENS = 2048
 _PIECE_TOKENS = 16384  # whose vectors are held at once
 
@@ -57,7 +57,7 @@ class Predictor:
             vectors = np.empty((len(tokens), self.network.width), np.float32)
             # Every stream starts from `before`, and all but the text's first clear it at once.
             memory, after = tuple(np.repeat(part, _STREAMS, 0) for part in before), before
-            for positions in tokens.scoring_positions(_STREAMS, _WINDOW_TOKENS):
+            for positions in tokens.scoring_positions(_STREAMS, _READ_TOKENS):
                 memory = tuple(part[: positions.shape[1]] for part in memory)
                 x, memory = self.network.read(tokens[positions], memory, self.line_vectors)
                 vectors[positions] = x.numpy()
