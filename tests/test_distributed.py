@@ -78,11 +78,12 @@ def test_the_shares_make_up_the_text(tmp_path):
             "with distributed.together('fit'): world.gather(1 / (1 - world.rank))",
             "rank 1 of 2: ZeroDivisionError: division by zero",
         ),
+        ("nw.RecurrentLM(seed=world.rank).fit(['a'])", "seed is 0 there, and 1 here"),
         ("1 / (1 - world.rank)", "ZeroDivisionError"),
         ("with distributed.together('fit'): 1 / 0", "ZeroDivisionError"),
         ("world.rank or distributed.once(print)()", "come to print, and rank 1 to the end"),
         (
-            "from nextword.text.shares import as_share; as_share(['a'] * world.rank, None, 1, 0)",
+            "nw.RecurrentLM().fit(['a'] * world.rank)",
             "give every rank the same text",
         ),
     ],

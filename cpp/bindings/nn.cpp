@@ -4,6 +4,7 @@
 #include "kernels/neural_cache.h"
 #include "nn/ops.h"
 #include "nn/optimizer.h"
+#include "text/ids.h"
 
 namespace nextword::bindings {
 
@@ -182,6 +183,36 @@ void bind_optimizer(py::module_& module) {
           "Writable views of a parameter's mean, its square and its count of steps.");
 }
 
+// What the ranks need to add up their gradients in place.
+void bind_gradients(py::module_& module) {
+  using Rows = Array<std::int32_t>;
+  module.def(
+      "gradient_rows",
+      [](const nn::Variable& weight) -> std::optional<std::pair<Rows, Index>> {
+        const nn::Gradient& gradient = weight.gradient;
+        if (gradient.empty()) return {};
+        return std::pair(Rows(gradient.rows().size(), gradient.rows().data()), gradient.width());
+      },
+      "weight"_a, "The rows that a gradient has and their width, which is 0 if it is dense.");
+  module.def(
+      "spread_gradient",
+      [](nn::Variable& weight, const Rows& given, Index width) {
+        const auto rows = as_span(given);
+        nn::Gradient& gradient = weight.gradient;
+        if (width == 0) {
+          gradient.make_dense(weight.size());
+        } else {
+          require(width > 0 && std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end(),
+                  "the rows must rise, and have a width");
+          text::check_ids(rows, weight.size() / width);
+          gradient.spread(rows, width);
+        }
+        return Array<float>(gradient.size(), gradient.values(), py::cast(&weight));
+      },
+      "weight"_a, "rows"_a, "width"_a,
+      "Gives a gradient these rows, and returns a view of them that lasts until it changes.");
+}
+
 }  // namespace
 
 void bind_nn(py::module_ module) {
@@ -189,6 +220,7 @@ void bind_nn(py::module_ module) {
   bind_layers(module);
   bind_losses(module);
   bind_optimizer(module);
+  bind_gradients(module);
   module.def(
       "swap_context",
       [](std::optional<int> threads, std::optional<bool> recording, std::optional<bool> bfloat16) {

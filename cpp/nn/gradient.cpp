@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "base/parallel.h"
 #include "kernels/copy.h"
 #include "kernels/lanes.h"
@@ -93,6 +94,22 @@ void Gradient::add_rows(std::span<const std::int32_t> ids, const float* rows, In
 
 void Gradient::make_dense(Index size) {
   if (empty() || sparse()) add(zeros(size));
+}
+
+void Gradient::spread(std::span<const std::int32_t> rows, Index width) {
+  require((empty() || width_ == width) && std::ranges::includes(rows, rows_),
+          "the gradient has values outside those rows");
+  Pooled<float> wider(std::ssize(rows) * width);
+  for (std::size_t i = 0, own = 0; i < rows.size(); ++i) {
+    if (own < rows_.size() && rows_[own] == rows[i]) {
+      std::copy_n(values() + own++ * width, width, &wider[i * width]);
+    } else {
+      std::fill_n(&wider[i * width], width, 0.0f);
+    }
+  }
+  values_ = std::move(wider);
+  rows_.assign(rows.begin(), rows.end());
+  width_ = width;
 }
 
 Pooled<float> Gradient::take(Index size) {

@@ -30,6 +30,10 @@ class Gradient {
   // Fills in the zeros of an empty or sparse gradient.
   void make_dense(Index size);
 
+  // Fills in zeros, so that an empty or sparse gradient has exactly these rows. They are distinct
+  // and rising, and its own are among them.
+  void spread(std::span<const std::int32_t> rows, Index width);
+
   // The dense gradient, leaving this one empty.
   Pooled<float> take(Index size);
 

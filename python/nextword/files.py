@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import glob
 import io
 import os
 import re
@@ -200,6 +201,13 @@ def replacing(path: FilePath) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_unfinished(path: FilePath) -> None:
+    """Removes the temporary files of processes that were killed while they replaced `path`."""
+    target = Path(os.path.realpath(path))
+    for left in target.parent.glob(f".{'[0-9a-f]' * 12}.{glob.escape(target.name[-100:])}"):
+        left.unlink(missing_ok=True)
 
 
 @contextmanager

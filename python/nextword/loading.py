@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from nextword import storage
+from nextword import checkpoint, storage
 from nextword.estimator import Estimator
 from nextword.files import FilePath
 from nextword.lm import NgramLM
@@ -45,6 +45,10 @@ def load(
 
 def _saved_model(path: FilePath) -> Model:
     state = storage.read(path)
+    if state.get("kind") == checkpoint.KIND:
+        raise ValueError(
+            f"{os.fspath(path)} is a checkpoint, and no model; repeat its training to finish it"
+        )
     try:
         return unpack(state)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:

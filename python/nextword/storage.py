@@ -41,7 +41,8 @@ def _take_arrays(value: Any, name: str, arrays: _Arrays) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _checksum(description: str, arrays: _Arrays) -> str:
+def checksum(description: str, arrays: _Arrays) -> str:
+    """A digest of a text and of contiguous arrays."""
     import xxhash
 
     digest = xxhash.xxh3_64(description.encode())
@@ -62,7 +63,7 @@ def write(path: FilePath, state: State) -> None:
         "format": "nextword",
         "version": str(FORMAT_VERSION),
         "model": description,
-        "checksum": _checksum(description, arrays),
+        "checksum": checksum(description, arrays),
     }
     with replacing(path) as temporary:
         try:
@@ -120,7 +121,7 @@ def read(path: FilePath) -> State:
         if entry["dtype"] in _DTYPES
     }
     description = metadata.get("model", "")
-    if _checksum(description, arrays) != metadata.get("checksum"):
+    if checksum(description, arrays) != metadata.get("checksum"):
         raise ValueError(f"{name} is damaged: its contents do not match its checksum")
     state: State = json.loads(
         description, object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value

@@ -1,5 +1,6 @@
 """Starts programs as several ranks on this machine."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -23,7 +24,10 @@ def launch(ranks, folder, *arguments):
     if not mpiexec.exists():
         pytest.skip('needs pip install ".[mpi]"')
     command = [mpiexec, "-n", str(ranks), sys.executable, *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+    polite = os.environ | {"MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}  # there may be too few cores
+    return subprocess.run(
+        command, cwd=folder, env=polite, capture_output=True, text=True, timeout=300
+    )
 
 
 def run_script(ranks, folder, script):

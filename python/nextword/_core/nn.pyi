@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Decoder', 'Optimizer', 'Tensor', 'absolute_error', 'activate', 'attention', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'squared_error', 'swap_context', 'unfold']
+__all__: list[str] = ['Decoder', 'Optimizer', 'Tensor', 'absolute_error', 'activate', 'attention', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'gradient_rows', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'spread_gradient', 'squared_error', 'swap_context', 'unfold']
 class Tensor:
     """
     A float32 array that records what is computed from it.
@@ -170,6 +170,10 @@ def embedding(table: Tensor, ids: typing.Annotated[numpy.typing.ArrayLike, numpy
     ...
 def embedding_sum(table: Tensor, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
     ...
+def gradient_rows(weight: Tensor) -> tuple[numpy.typing.NDArray[numpy.int32], int] | None:
+    """
+    The rows that a gradient has and their width, which is 0 if it is dense.
+    """
 def has_bfloat16() -> bool:
     ...
 def log_softmax(x: Tensor) -> Tensor:
@@ -194,6 +198,10 @@ def release_memory() -> None:
     """
 def softmax(x: Tensor) -> Tensor:
     ...
+def spread_gradient(weight: Tensor, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], width: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float32]:
+    """
+    Gives a gradient these rows, and returns a view of them that lasts until it changes.
+    """
 def squared_error(x: Tensor, targets: Tensor) -> Tensor:
     ...
 def swap_context(threads: typing.SupportsInt | typing.SupportsIndex | None, recording: bool | None, bfloat16: bool | None) -> tuple[int, bool, bool]:

@@ -10,6 +10,7 @@ import click
 import nextword
 from nextword import files
 from nextword.cli import options
+from nextword.cli.resuming import resuming
 from nextword.estimator import Estimator
 from nextword.progress import Bar
 from nextword.sequence.tagging import Tagger
@@ -50,7 +51,8 @@ def train_tagger(
     if pretrained is not None:
         model.set_params(pretrained=options.load_vectors(pretrained))
     held_out = None if valid is None else read_all([valid], **how)
-    model.fit(read_all(data, **how), held_out).save(output)
+    with resuming(model, output):
+        model.fit(read_all(data, **how), held_out).save(output)
 
 
 @click.command()

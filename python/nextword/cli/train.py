@@ -8,12 +8,15 @@ import click
 
 from nextword import files
 from nextword.cli import options, translate
+from nextword.cli.resuming import resuming
 from nextword.cli.tag import train_tagger
 from nextword.lm import Cached, Dynamic, FeedForwardLM, Mixture, NgramLM, RecurrentLM
 from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
 from nextword.sequence import SkipThought
-from nextword.text import Corpus
+from nextword.text import Tokenizer
+from nextword.text.corpus import as_corpus
+from nextword.text.shares import as_share
 from nextword.vectors import Phrases, Word2Vec
 
 _OUTPUT_CHECKS: dict[type, Callable[..., None]] = {
@@ -57,21 +60,17 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             model.set_params(vocabulary=words)
         if pretrained is not None:
             model.set_params(pretrained=options.load_vectors(pretrained))
-        corpus = Corpus(
-            options.text_files(text),
-            tokenizer=tokenizer,
-            lowercase=lowercase,
-            encoding=encoding,
-            threads=model.threads,
-            progress=model.progress,
-        )
-        model.fit(corpus, **({} if valid is None else {"valid": valid}))
-        if isinstance(model, Word2Vec):
-            options.save_vectors(model.vectors, path)
-        elif isinstance(model, NgramLM):
-            options.save_ngrams(model, path)
-        else:
-            model.save(path)
+        read = as_share if isinstance(model, NeuralLM) else as_corpus
+        reading = Tokenizer(tokenizer, lowercase, encoding)
+        with resuming(model, path):
+            corpus = read(options.text_files(text), reading, model.threads, model.progress)
+            model.fit(corpus, **({} if valid is None else {"valid": valid}))
+            if isinstance(model, Word2Vec):
+                options.save_vectors(model.vectors, path)
+            elif isinstance(model, NgramLM):
+                options.save_ngrams(model, path)
+            else:
+                model.save(path)
 
     if "valid" in inspect.signature(trainer.fit).parameters:
         held_out = "Held-out text; the epoch that does best on it is kept."

@@ -8,6 +8,7 @@ import click
 import nextword
 from nextword import files
 from nextword.cli import options
+from nextword.cli.resuming import resuming
 from nextword.progress import Bar
 from nextword.sequence.batches import Sequences
 from nextword.sequence.translator import Search, TranslationScores, Translator
@@ -108,4 +109,5 @@ def train(
     paths = options.text_files(names)
     options.check_output(path, names)
     texts = [Corpus([p], **reading, threads=model.threads, progress=model.progress) for p in paths]
-    model.fit(texts[0], texts[1], (texts[2], texts[3]) if valid else None).save(path)
+    with resuming(model, path):
+        model.fit(texts[0], texts[1], (texts[2], texts[3]) if valid else None).save(path)

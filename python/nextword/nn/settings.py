@@ -4,7 +4,8 @@ import dataclasses
 from typing import Literal
 
 from nextword._core import nn as core
-from nextword.estimator import Estimator, setting
+from nextword.checkpoint import Resumable
+from nextword.estimator import setting
 
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -33,7 +34,7 @@ class Regimen:
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
-class CourseSettings(Estimator):
+class CourseSettings(Resumable):
     """A model declares a setting again to give it another default or another help."""
 
     epochs: int | None = setting(

@@ -14,7 +14,7 @@ from nextword.progress import Bar
 Losses = Iterable[tuple[Tensor, int]]
 """For each batch in turn, its mean loss and its size. A generator can carry state between them."""
 
-_STEPS_PER_NOTE = 16
+STEPS_PER_NOTE = 16
 
 
 def train_epoch(
@@ -23,14 +23,12 @@ def train_epoch(
     """Takes one step for each batch, at the next of `rates`, and returns the mean loss."""
     total, seen = 0.0, 0
     for step, (loss, size) in enumerate(losses):
-        value = loss.item()
-        if not math.isfinite(value):
-            raise diverged(f"the loss became {value}")
+        value = finite_loss(loss.item())
         loss.backward()
         optimizer.step(next(rates))
         total += value * size
         seen += size
-        if step % _STEPS_PER_NOTE == 0:
+        if step % STEPS_PER_NOTE == 0:
             bar.note(loss=total / seen)
         bar.update(size)
     return total / seen
@@ -44,6 +42,13 @@ def diverged(symptom: str) -> FloatingPointError:
     )
 
 
+def finite_loss(value: float) -> float:
+    """Ends a training whose loss is infinite or NaN."""
+    if not math.isfinite(value):
+        raise diverged(f"the loss became {value}")
+    return value
+
+
 def require_finite(arrays: Iterable[Floats]) -> None:
     """The last step's update is the one that no later loss would check."""
     if not all(np.isfinite(array).all() for array in arrays):
@@ -55,7 +60,7 @@ class BestWeights:
 
     def __init__(self, parameters: Sequence[Tensor]) -> None:
         self._parameters = parameters
-        self._copies: list[Floats] = []
+        self.copies: list[Floats] = []
         self.score = math.inf
 
     def offer(self, score: float, margin: float = 0.0) -> bool:
@@ -63,13 +68,13 @@ class BestWeights:
         if not score < self.score - margin:
             return False
         self.score = score
-        self._copies.clear()
-        self._copies += [parameter.numpy().copy() for parameter in self._parameters]
+        self.copies.clear()
+        self.copies += [parameter.numpy().copy() for parameter in self._parameters]
         return True
 
     def restore(self) -> None:
         """Puts the best weights back, if there are any."""
-        for parameter, values in zip(self._parameters, self._copies, strict=False):
+        for parameter, values in zip(self._parameters, self.copies, strict=False):
             parameter.numpy()[...] = values
 
 

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nextword import distributed
 from nextword._core.nn import Tensor
 from nextword.arrays import Integers
+from nextword.distributed import World
 from nextword.lm.neural.outputs import Sampled, Softmax
 from nextword.lm.neural.parts import Noise, Random
 from nextword.nn.course import Lesson, Record
+from nextword.nn.lesson import part_of
 from nextword.sequence.encoder_decoder import EncoderDecoder, Pairs
 
 _HOPELESS = 10  # times the loss of guessing
@@ -57,6 +60,12 @@ class Writing(Lesson[tuple[Pairs, Integers]]):
         steps = [(t, group) for t in self.tasks for group in t.groups(self.batch_size, random)]
         return [steps[i] for i in random.permutation(len(steps))]
 
+    def share(
+        self, batches: Sequence[tuple[Pairs, Integers]], world: World
+    ) -> Sequence[tuple[Pairs, Integers] | None]:
+        parts = ((pairs, part_of(group, world)) for pairs, group in batches)
+        return [None if part is None else (pairs, part) for pairs, part in parts]
+
     def loss(self, batch: tuple[Pairs, Integers], random: Random) -> tuple[Tensor, int]:
         pairs, group = batch
         sources, targets = pairs.batch(group)
@@ -64,7 +73,8 @@ class Writing(Lesson[tuple[Pairs, Integers]]):
         vectors, _ = self.network.read(pairs.decoder, sources, targets, noise)
         mean, _ = self._output.loss(vectors, targets.values[targets.real])
         # The batch's own mean would make a token of a short sentence count for more.
-        return mean * (len(vectors) / self._step_tokens), self._step_tokens
+        size = -(-self._step_tokens // distributed.world().size)
+        return mean * (len(vectors) / size), size
 
     def judge(self) -> Record:
         if not self.held_out:

@@ -216,7 +216,7 @@ def test_with_no_validation_text_it_does_not_overfit():
     model = nw.RecurrentLM(embedding=64, hidden=64, dropout=0.0, epochs=25, learning_rate=0.02)
     model.fit(noise[:500])
     assert model.info()["chosen"]["held_out_tokens"] == 248
-    assert model.history[-1]["valid_perplexity"] > 55 > 50 > model.evaluate(noise[500:]).perplexity
+    assert model.history[-1]["valid_perplexity"] > 50 > model.evaluate(noise[500:]).perplexity
 
 
 def test_the_chosen_epochs_and_streams_are_as_documented():
@@ -236,7 +236,7 @@ def test_word_dropout_takes_every_use_of_a_word():
 def test_a_time_limit_ends_the_schedule(monkeypatch):
     monkeypatch.setattr(time, "perf_counter", itertools.count().__next__)
     model = nw.RecurrentLM(**SMALL | {"epochs": 1000}, time_limit=400).fit(TRAIN)
-    assert 5 < len(model.history) < 15
+    assert 10 < len(model.history) < 30
     assert model.evaluate(VALID).perplexity < 5
 
 

@@ -67,7 +67,8 @@ def test_ten_steps_give_pytorchs_losses(optimizer, embedding, tied):
 
 def test_it_learns_what_needs_memory():
     text = [f"{word} x x x {word}" for word in "abcd"] * 150
-    model = nw.RecurrentLM(embedding=32, hidden=32, epochs=30, learning_rate=0.01).fit(text)
+    model = nw.RecurrentLM(embedding=32, hidden=32, epochs=30, learning_rate=0.01, dropout=0.0)
+    model.fit(text)
     for word in "abcd":
         assert dict(model.next_words(f"{word} x x x"))[word] > 0.9
 

@@ -32,19 +32,8 @@ def test_windows_cover_the_text(tokens, streams, steps):
     scored = list(tokens.scoring_positions(streams, steps))
     assert sorted(i for window in scored for i in window.flat) == tokens.targets.tolist()
     assert all(tokens.restarts[i] for i in scored[0][0] if i > 0)
-    trained = np.concatenate([window.targets for window in tokens.training_windows(streams, steps)])
-    assert set(trained.flat) == set(tokens.targets)
-    assert trained.size < len(tokens) + streams
 
 
 @given(tokens=texts(), seed=st.integers(0, 9))
 def test_shuffling_keeps_passages_whole(tokens, seed):
     assert passages(tokens.shuffled(np.random.default_rng(seed))) == passages(tokens)
-
-
-def test_a_split_loses_nothing_and_never_reads_across_a_gap():
-    tokens = Tokens.of(np.arange(1000, dtype=np.int32), np.array([0, 1000]), continuous=True)
-    rest, held = tokens.split(80)
-    assert len(held) == 80
-    assert sorted([*rest.targets, *held.targets]) == list(range(1000))
-    assert all(np.all(np.diff(passage) == 1) for passage in passages(rest) + passages(held))

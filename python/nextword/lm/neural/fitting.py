@@ -7,19 +7,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nextword import distributed
 from nextword._core import text as core
 from nextword.arrays import Floats
 from nextword.lm.neural import bodies, inputs, outputs, plan
+from nextword.lm.neural.loads import Excerpts
 from nextword.lm.neural.network import Network
 from nextword.lm.neural.parts import Layout, Random, uniform
 from nextword.lm.neural.predictor import Predictor
 from nextword.lm.neural.rare_words import RareWords
 from nextword.lm.neural.settings import NeuralSettings
-from nextword.lm.neural.tokens import Flags, Tokens
+from nextword.lm.neural.tokens import Flags
 from nextword.lm.neural.training import NextWords
 from nextword.nn.course import Course, OnEpoch, Record
-from nextword.text import UNKNOWN, Corpus, Text
-from nextword.text.corpus import as_corpus, require_words
+from nextword.text import UNKNOWN, Corpus, Text, Tokenizer, Vocabulary
+from nextword.text.corpus import require_words
+from nextword.text.shares import as_share
 
 _MOST_HELD_OUT, _LEAST_HELD_OUT = 10_000, 200
 _RATES = {  # by optimiser and body
@@ -67,6 +70,7 @@ class Fitting(NeuralSettings):
     def _adopt(self, network: Network) -> None:
         """Makes this the model's network."""
 
+    @distributed.together("fit")
     def fit(
         self,
         text: Text,
@@ -86,11 +90,13 @@ class Fitting(NeuralSettings):
             on_epoch: Called with each epoch's number, from 1, and its entry in `history`. If it
                 raises, as to prune a trial, so does `fit`, and the model stays as it was.
         """
-        corpus, random = self._training_corpus(text), np.random.default_rng(self.seed)
+        corpus = self._training_corpus(as_share(text, None, self.threads, self.progress))
+        random = np.random.default_rng(self.seed)
         network = self._new_network(corpus, as_line_vectors(line_vectors), random)
         vectors = line_vectors, valid_line_vectors
         return self._train(network, corpus, valid, vectors, random, on_epoch, afresh=True)
 
+    @distributed.together("partial_fit")
     def partial_fit(
         self,
         text: Text,
@@ -110,11 +116,15 @@ class Fitting(NeuralSettings):
                 on_epoch=on_epoch,
             )
         self._require_same_network()
-        corpus = require_words(self._encode(text), "training text")
+        corpus = self._share(text, self._settings, self.vocabulary, "training text")
         random = np.random.default_rng([self.seed, len(self.history)])
         network = Network.of(self._network.arrays(), self._network.layout)
         vectors = line_vectors, valid_line_vectors
         return self._train(network, corpus, valid, vectors, random, on_epoch, afresh=False)
+
+    def _share(self, text: Text, settings: Tokenizer, words: Vocabulary, role: str) -> Corpus:
+        share = as_share(text, settings, self.threads, self.progress)
+        return require_words(share, role).over(words, self.threads)
 
     def _network_settings(self) -> dict[str, Any]:
         """The settings that decide which weights there are."""
@@ -186,36 +196,38 @@ class Fitting(NeuralSettings):
             raise ValueError(
                 "give valid_line_vectors with both valid and line_vectors, and only then"
             )
-        words = len(corpus.vocabulary)
+        world, words, total = distributed.world(), len(corpus.vocabulary), int(corpus.counts.sum())
         history, familiar = ([], False) if afresh else (self.history, self._familiar)
-        chosen = self._plan(network, len(corpus.ids), words)
+        chosen = self._plan(network, total, words)
 
-        def prepare(text: Corpus, vectors: ArrayLike | None) -> tuple[Predictor, Tokens]:
-            matrix = as_line_vectors(vectors, network.layout)
-            if matrix is not None and len(matrix) != len(text):
+        def prepare(text: Corpus, vectors: ArrayLike | None) -> tuple[Predictor, Excerpts]:
+            matrix, lines = as_line_vectors(vectors, network.layout), world.gather(len(text))
+            if matrix is not None and len(matrix) != sum(lines):
                 raise ValueError(
-                    f"line vectors of shape {matrix.shape} for a text of {len(text)} lines; "
+                    f"line vectors of shape {matrix.shape} for a text of {sum(lines)} lines; "
                     "give a row for each line, blank ones too"
                 )
             bfloat16 = chosen.precision == "bfloat16"
             predictor = Predictor(network, self.continuous, bfloat16, self.threads, matrix)
-            return predictor, predictor.tokens(text.ids, text.offsets)
+            first_line = None if matrix is None else sum(lines[: world.rank])
+            return predictor, Excerpts.whole(text, self.continuous, first_line)
 
-        predictor, tokens = prepare(corpus, line_vectors[0])
-        spare = min(int(self.holdout * len(tokens)), _MOST_HELD_OUT)
+        predictor, text = prepare(corpus, line_vectors[0])
+        spare = min(int(self.holdout * total), _MOST_HELD_OUT)
         counts, held, held_out = corpus.counts, None, None
         if valid is None and spare >= _LEAST_HELD_OUT and chosen.epochs > 1:
-            tokens, held = tokens.split(spare)
-            counts = core.count_ids(tokens.targets, words)
+            text, rest = text.split(spare * len(text) // total)
+            held = rest.tokens()
+            counts = counts - world.add_up(core.count_ids(held.targets, words))
         rare = RareWords(counts, familiar)
-        if held is not None:
+        if held is not None and counts.sum() < total:
             held_out = predictor, rare.hide_unseen(held)
         elif valid is not None:
-            other = as_corpus(valid, corpus.settings, self.threads, self.progress)
-            other = require_words(other, "validation text").over(corpus.vocabulary)
-            held_out = prepare(other, line_vectors[1])
+            other = self._share(valid, corpus.settings, corpus.vocabulary, "validation text")
+            judge, rest = prepare(other, line_vectors[1])
+            held_out = judge, rest.tokens()
 
-        lesson = NextWords(predictor, chosen, tokens, counts, rare, held_out, random)
+        lesson = NextWords(predictor, chosen, text, counts, rare, held_out, random)
         self.history = history + Course(lesson, self, chosen, random).run(on_epoch)
         self._vocabulary, self._settings = corpus.vocabulary, corpus.settings
         self._familiar = rare.familiar
@@ -224,7 +236,7 @@ class Fitting(NeuralSettings):
             "embedding": network.weights["embedding"].shape[1],
             "tied": "output" not in network.weights,
             **dataclasses.asdict(chosen),
-            "held_out_tokens": len(corpus.ids) - len(tokens),
+            "held_out_tokens": total - int(counts.sum()),
         }
         self._adopt(network)
         return self

@@ -7,7 +7,7 @@ words seen once, so in each epoch up to half of those stand in for `<unk>`.
 
 import numpy as np
 
-from nextword.arrays import Integers
+from nextword.arrays import Ids, Integers
 from nextword.lm.neural.parts import Random
 from nextword.lm.neural.tokens import Flags, Tokens
 from nextword.text import BOUNDARY, UNKNOWN
@@ -28,17 +28,15 @@ class RareWords:
         self._unseen, self._seen_once = (np.flatnonzero(rare & (counts == n)) for n in (0, 1))
         self.stand_ins = max(len(self._seen_once) // 2 - int(counts[UNKNOWN]), 0)
 
-    def hide_some(self, training: Tokens, random: Random) -> Tokens:
-        """The text, with `<unk>` for a fresh choice of the words seen once."""
-        if not self.stand_ins:
-            return training
-        return self._hide(training, random.choice(self._seen_once, self.stand_ins, replace=False))
+    def hiding_some(self, random: Random) -> Ids:
+        """Each word's id for an epoch: `<unk>` for a fresh choice of the words seen once."""
+        return self._hiding(random.choice(self._seen_once, self.stand_ins, replace=False))
 
     def hide_unseen(self, held_out: Tokens) -> Tokens:
         """The text, with `<unk>` for the words that training does not see."""
-        return self._hide(held_out, self._unseen)
+        return held_out.renamed(self._hiding(self._unseen))
 
-    def _hide(self, tokens: Tokens, words: Integers) -> Tokens:
+    def _hiding(self, words: Integers) -> Ids:
         mapping = np.arange(len(self.familiar), dtype=np.int32)
         mapping[words] = UNKNOWN
-        return tokens.renamed(mapping)
+        return mapping

@@ -7,7 +7,7 @@ memory. So independent lines need no padding, and long ones no special case.
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +17,6 @@ from nextword.arrays import Ids, Integers
 from nextword.text import BOUNDARY
 
 Flags = NDArray[np.bool_]
-
-_HELD_OUT_BLOCKS = 8
 
 
 def passage_starts(offsets: Integers, continuous: bool) -> Flags:
@@ -65,9 +63,14 @@ class Tokens:
         return type(self)(self.inputs[which], self.targets[which], self.restarts[which], lines)
 
     def __add__(self, other: Self) -> Self:
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        joined: list[Any] = [None if a is None else np.concatenate([a, b]) for a, b in pairs]
-        return type(self)(*joined)
+        return self.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The parts, end to end."""
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        arrays: list[Any] = [None if each[0] is None else np.concatenate(each) for each in fields]
+        return cls(*arrays)
 
     def renamed(self, mapping: Ids) -> Self:
         """With mapping[word] in each word's place."""
@@ -84,20 +87,18 @@ class Tokens:
         shuffled.restarts[positions == 0] = True
         return shuffled
 
-    def split(self, count: int) -> tuple[Self, Self]:
-        """The rest of the text, and about `count` tokens from a few places along it."""
-        ends = np.arange(1, _HELD_OUT_BLOCKS + 1) * len(self) // _HELD_OUT_BLOCKS
-        held = np.zeros(len(self), np.bool_)
-        held[ends[:, None] - 1 - np.arange(count // _HELD_OUT_BLOCKS)] = True
-        cut = dataclasses.replace(self, restarts=self.restarts | np.diff(held, prepend=False))
-        return cut[~held], cut[held]
-
     def training_windows(self, streams: int, steps: int) -> Iterator[Self]:
-        """Equal streams that cover the text. The last wraps round by fewer tokens than streams."""
+        """Each `training_window` in turn."""
+        for first in range(0, -(-len(self) // streams), steps):
+            yield self.training_window(streams, first, steps)
+
+    def training_window(self, streams: int, first: int, steps: int) -> Self:
+        """Some steps of equal streams that cover the text. The last stream may wrap round."""
         length = -(-len(self) // streams)
         heads = np.arange(streams) * length
-        for first in range(0, length, steps):
-            yield self[(heads + np.arange(first, min(first + steps, length))[:, None]) % len(self)]
+        window = self[(heads + np.arange(first, min(first + steps, length))[:, None]) % len(self)]
+        window.restarts[0] |= first == 0
+        return window
 
     def scoring_positions(self, streams: int, size: int) -> Iterator[Integers]:
         """Windows of whole passages, longest first. A stream that ends is left out from then on."""

@@ -2,12 +2,17 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from nextword import distributed
 from nextword._core.nn import Tensor
 from nextword.arrays import Integers
+from nextword.distributed import World
+from nextword.lm.neural.loads import Excerpts, Windows
 from nextword.lm.neural.outputs import Sampled, Softmax
 from nextword.lm.neural.parts import Noise, Random
 from nextword.lm.neural.plan import Plan
@@ -21,11 +26,14 @@ _HOPELESS = 10  # times the loss of guessing
 
 @dataclasses.dataclass
 class NextWords(Lesson[Tokens]):
-    """Predicting each token of a text, a window at a time."""
+    """Predicting each token of a text, a window at a time.
+
+    On several ranks, each has its share of the texts and of the streams, and the whole's `counts`.
+    """
 
     predictor: Predictor
     plan: Plan
-    text: Tokens
+    text: Excerpts
     counts: Integers
     rare: RareWords
     held_out: tuple[Predictor, Tokens] | None
@@ -33,11 +41,13 @@ class NextWords(Lesson[Tokens]):
 
     def __post_init__(self) -> None:
         network, plan = self.predictor.network, self.plan
+        world = distributed.world()
+        self._streams = max(min(-(-plan.streams // world.size), len(self.text)), 1)
         super().__init__(
             network.layout["body"],
             network.weights,
-            data=[self.text.targets, self.text.restarts],
-            size=plan.streams * -(-len(self.text) // plan.streams),
+            data=list(self._data()),
+            size=sum(world.gather(self._streams * -(-len(self.text) // self._streams))),
             fixed=["embedding"] if plan.freeze else [],
             lazy=plan.output == "sampled",
             hopeless=_HOPELESS * math.log(len(self.counts)),
@@ -46,14 +56,30 @@ class NextWords(Lesson[Tokens]):
         if plan.output == "sampled":
             self._output = Sampled(network.output, self.counts, plan.samples, self.random)
 
+    def _data(self) -> Iterator[NDArray[Any]]:
+        corpus, predictor = self.text.corpus, self.predictor
+        parts = [corpus.ids, corpus.offsets, *corpus.vocabulary._to_state().values()]
+        parts += [predictor.line_vectors, *predictor.network.layout.values()]
+        if self.held_out is not None:
+            parts += [self.held_out[0].line_vectors, *vars(self.held_out[1]).values()]
+        return (part for part in parts if isinstance(part, np.ndarray))
+
     def batches(self, random: Random) -> Sequence[Tokens]:
-        text = self.rare.hide_some(self.text.shuffled(random), random)
-        plan, seed = self.plan, int(random.integers(1 << 62))
-        self._noise = Noise(plan.dropout, plan.word_dropout, plan.weight_dropout, seed)
-        return list(text.training_windows(plan.streams, plan.steps))
+        names = self.rare.hiding_some(random)
+
+        def prepare(load: Tokens, own_random: Random) -> Tokens:
+            return load.shuffled(own_random).renamed(names)
+
+        # Each rank's text takes its own number of draws, and the ranks must stay alike.
+        own = np.random.default_rng([int(random.integers(1 << 62)), distributed.world().rank])
+        return Windows(self.text, self._streams, self.plan.steps, prepare, own)
+
+    def share(self, batches: Sequence[Tokens], world: World) -> Sequence[Tokens]:
+        return batches
 
     def loss(self, batch: Tokens, random: Random) -> tuple[Tensor, int]:
-        network, noise = self.predictor.network, self._noise
+        plan, network, seed = self.plan, self.predictor.network, int(random.integers(1 << 62))
+        noise = Noise(plan.dropout, plan.word_dropout, plan.weight_dropout, seed)
         vectors, self.carried = network.read(
             batch, self.carried, self.predictor.line_vectors, noise
         )
@@ -64,4 +90,5 @@ class NextWords(Lesson[Tokens]):
             return {}
         predictor, tokens = self.held_out
         scores, _ = predictor.score_text(tokens, (), progress=False)
-        return {"valid_perplexity": math.exp(min(-scores.mean(dtype=np.float64), 700))}
+        total, count = distributed.world().add_up(np.array([scores.sum(dtype=float), len(scores)]))
+        return {"valid_perplexity": math.exp(min(-total / count, 700))}
