@@ -21,7 +21,8 @@ USUAL = {
 }
 FASTTEXT = {"subwords": (3, 6), "negative_exponent": 0.5, "sample": 1e-4, "learning_rate": 0.05}
 WIDE = {"window": 10, "negative": 15, "epochs": 2}
-SHORT = USUAL | {"epochs": 1, "min_count": 1}
+ONCE = {"epochs": 1}
+SHORT = USUAL | ONCE | {"min_count": 1}
 SHORT_LINES = 1000
 TEXTS = {"wiki": "wiki/train.txt", "novels": "novels/sentences.txt", "ptb": "ptb/train.txt"}
 CORES = len(os.sched_getaffinity(0))
@@ -117,6 +118,11 @@ def case(text: str, variant: str, changes: dict[str, Any], target: float | None 
     return Case(text + variant, [Side("nextword", partial(ours, **work)), *sides])
 
 
+def alone(whole: Case) -> Case:
+    """Without the peers, which take many minutes."""
+    return dataclasses.replace(whole, sides=whole.sides[:1])
+
+
 def against_itself(title: str, target: float, **sides: dict[str, Any]) -> Case:
     """Two ways to train skip-gram on `wiki`."""
     first, second = (
@@ -134,7 +140,12 @@ JOB = Job(
     and 5 epochs. `subwords` has fastText's defaults: n-grams of 3 to 6 characters, `sample` 0.0001,
     rate 0.05 and noise by the square root of the count. `wide` has window 10, 15 negatives and 2
     epochs, and `once` has 1 epoch. A number is the dimensions. gensim reads with `corpus_file=`,
-    its fastest way.
+    its fastest way. Each peer runs once, and nextword with the seeds 0, 1 and 2.
+
+    Subwords and 300 dimensions are timed beside their peers for one epoch on both sides, in which
+    reading the text weighs more than in five. `alone` gives the quality after five, where
+    fastText's analogies were 58.1 in a separate run. On two workers, gensim's rate falls only
+    halfway in a single epoch, which with subwords changes its scores greatly.
 
     `analogies` is the percentage right among the 30,000 commonest words, and `wordsim` is
     Spearman's correlation on WordSim-353; both mean little on a text as small as `ptb`. A ratio of
@@ -144,11 +155,14 @@ JOB = Job(
     """,
     [
         *(case("wiki", variant, *VARIANTS[variant]) for variant in VARIANTS),
+        case("wiki", "-subwords-once", FASTTEXT | ONCE, 10),
+        alone(case("wiki", "-subwords-alone", FASTTEXT)),
+        case("wiki", "-300-once", {"dim": 300} | ONCE, 10),
         against_itself("wiki-threads", 1.7, two_threads={"threads": 2}, one_thread={"threads": 1}),
         against_itself("wiki-deterministic", 0.8, deterministic={"deterministic": True}, usual={}),
         *(case("novels", variant, VARIANTS[variant][0]) for variant in list(VARIANTS)[:4]),
-        case("novels", "-subwords-once", FASTTEXT | {"epochs": 1}),
-        case("novels", "-300-once", {"dim": 300, "epochs": 1}),
+        case("novels", "-subwords-once", FASTTEXT | ONCE),
+        case("novels", "-300-once", {"dim": 300} | ONCE),
         *(case("ptb", f"-wide-{dim}", WIDE | {"dim": dim}) for dim in (37, 200)),
         *(
             case("ptb", f"-cbow-wide-{dim}", WIDE | {"dim": dim, "architecture": "cbow"})
