@@ -24,6 +24,7 @@ from nextword.vectors.word_vectors import WordVectors
 
 _NEIGHBOURS = 10
 _REWEIGHTINGS = 2
+_REFINEMENTS, _REFINED_WORDS = 3, 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,8 +83,9 @@ class Bilingual(Model):
         """Rotates the source's vectors so that words come nearest to their translations."""
         apart = cls(source, target, threads=threads)._centred()
         rows = apart._known(parallel_text.word_pairs(dictionary))
-        x, y = apart.source.matrix[rows[:, 0]], apart.target.matrix[rows[:, 1]]
-        return apart._rotated(x, y, "pairs of words with vectors")
+        return apart._rotated(*apart._vectors_of(rows), "pairs of words with vectors")._refined(
+            rows
+        )
 
     @classmethod
     def from_parallel_text(
@@ -102,7 +104,8 @@ class Bilingual(Model):
             unit_rows(SentenceVectors(vectors, components=0, threads=threads).fit(t).transform(t))
             for vectors, t in zip((apart.source, apart.target), texts, strict=True)
         )
-        return apart._rotated(x - x.mean(axis=0), y - y.mean(axis=0), "pairs of sentences")
+        mapped = apart._rotated(x - x.mean(axis=0), y - y.mean(axis=0), "pairs of sentences")
+        return mapped._refined(np.empty((0, 2), np.int64))
 
     @classmethod
     def train_jointly(cls, source_text: Text, target_text: Text, **settings: Any) -> Self:
@@ -150,6 +153,28 @@ class Bilingual(Model):
             self.source, kernels.matmul(self.source.matrix, rotation, threads=self._threads)
         )
         return type(self)(source, self.target, threads=self._threads)
+
+    def _refined(self, given: Integers) -> Self:
+        """Rotates again, for these pairs of rows and those that are each other's best translation.
+
+        This is the refinement of Conneau et al. (2017), among the commonest words.
+        """
+        both = self
+        for _ in range(_REFINEMENTS):
+            sides = (vectors.first(_REFINED_WORDS) for vectors in (both.source, both.target))
+            common = type(self)(*sides, threads=self._threads)
+            there, back = (
+                b._best(b.source.matrix, 1)[0][:, 0] for b in (common, common.reversed())
+            )
+            mutual = np.flatnonzero(back[there] == np.arange(len(there)))
+            rows = np.concatenate([given, np.column_stack([mutual, there[mutual]])])
+            if len(rows) < self.source.dim:
+                break
+            both = both._rotated(*both._vectors_of(rows), "pairs of words")
+        return both
+
+    def _vectors_of(self, rows: Integers) -> tuple[Floats, Floats]:
+        return self.source.matrix[rows[:, 0]], self.target.matrix[rows[:, 1]]
 
     def _known(self, pairs: list[tuple[str, str]]) -> Integers:
         """The two rows of each pair whose words both have vectors."""
