@@ -7,6 +7,8 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from bench.jobs._torch_lm import Network
+from nextword.sequence.batches import Sequences
+from nextword.sequence.encoder_decoder import Pairs
 
 END, PADDING = 1, -100
 
@@ -83,23 +85,23 @@ class Translator(nn.Module):
         logits = self.logits(self.attend(states.transpose(0, 1), memory, padding)[real])
         return functional.cross_entropy(logits, target.T[real], reduction="sum")
 
-    def epochs(self, sources, targets, count, bfloat16, batch_size=64, learning_rate=0.004):
-        """Yields each epoch's mean loss."""
+    def epochs(self, source, target, count, bfloat16, batch_size=64, learning_rate=0.004):
+        """Trains on two corpora, and yields each epoch's mean loss."""
         random, update = np.random.default_rng(0), self.optimizer("adamw")
-        keys = np.array([1000 * len(t) + len(s) for s, t in zip(sources, targets, strict=True)])
-        batches, tokens = -(-len(keys) // batch_size), sum(map(len, targets))
-        steps, step = count * batches, 0
+        sides = (Sequences(text.ids, text.offsets) for text in (source, target))
+        pairs, step = Pairs("decoder", *sides, *[np.arange(len(source))] * 2), 0
+        sources, targets = lines_of(source), lines_of(target)
         for _ in range(count):
-            order, total = np.lexsort([random.random(len(keys)), -keys]), 0.0
-            for first in random.permutation(batches) * batch_size:
-                rows = order[first : first + batch_size]
+            groups, total = pairs.groups(batch_size, random), 0.0
+            steps = count * len(groups)
+            for rows in (groups[i] for i in random.permutation(len(groups))):
                 with torch.autocast("cpu", enabled=bfloat16):
                     loss = self.loss(padded(sources, rows), padded(targets, rows))
                 warmth = min((step + 1) / min(100, -(-steps // 10)), 1)
                 rate = learning_rate * warmth * (1 - step / steps)
-                self.step(loss * (batches / tokens), update, rate, 1.0)
+                self.step(loss / sum(len(targets[i]) for i in rows), update, rate, 1.0)
                 total, step = total + loss.item(), step + 1
-            yield total / tokens
+            yield total / pairs.tokens()
 
     def translate(self, sources, beam, batch_size):
         """Each source's best ids, in batches of about one length."""

@@ -85,10 +85,8 @@ def in_pytorch(model):
 
 
 def their_training(trial: Trial, bfloat16: bool) -> None:
-    from bench.jobs._torch_translator import lines_of
-
     model, source, target = untrained()
-    epochs = in_pytorch(model).epochs(lines_of(source), lines_of(target), 2, bfloat16)
+    epochs = in_pytorch(model).epochs(source, target, 2, bfloat16)
     next(epochs)
     start, loss = time.perf_counter(), next(epochs)
     trial.rate(len(target.ids) / (time.perf_counter() - start), "tokens/s")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from typing import Literal, Self
 
@@ -44,10 +45,16 @@ class Pairs:
         return int(self.targets.lengths[self.target_rows].sum())
 
     def groups(self, size: int, random: "Random | None" = None) -> list[Integers]:
-        """Pairs of about one target length and, within that, one source length."""
-        source = self.sources.lengths[self.source_rows]
-        target = self.targets.lengths[self.target_rows]
-        return by_length(target * source.max(initial=0) + source, sequences=size, random=random)
+        """Pairs of about one target length and, within that, one source length.
+
+        Each group has the tokens of `size` average targets. So every token counts alike in a
+        step's mean loss, and each step can reuse the last one's arrays.
+        """
+        order = np.arange(len(self)) if random is None else random.permutation(len(self))
+        order = order[np.argsort(self.sources.lengths[self.source_rows[order]], kind="stable")]
+        lengths = self.targets.lengths[self.target_rows[order]]
+        tokens = math.ceil(size * lengths.mean())
+        return [order[group] for group in by_length(lengths, tokens=tokens, sequences=4 * size)]
 
     def batch(self, group: Integers) -> tuple[Batch, Batch]:
         return (

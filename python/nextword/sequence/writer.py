@@ -45,7 +45,7 @@ class Writer(CourseSettings, Model):
     dropout: float = setting(
         0.25, "The share of the embeddings and of the last layer to drop.", at_least=0, below=1
     )
-    batch_size: int = setting(64, "Sentences in a step.", at_least=1)
+    batch_size: int = setting(64, "Sentences in a step, if they are of average length.", at_least=1)
     learning_rate: float | None = setting(
         None, "The peak rate; by default 0.004 for adamw, and 1 for sgd.", above=0
     )

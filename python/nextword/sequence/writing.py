@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextword import distributed
 from nextword._core.nn import Tensor
 from nextword.arrays import Integers
 from nextword.distributed import World
@@ -41,13 +40,11 @@ class Writing(Lesson[tuple[Pairs, Integers]]):
     def __post_init__(self) -> None:
         texts = [side for p in (*self.tasks, *self.held_out) for side in (p.sources, p.targets)]
         words = len(self.network.output.bias)
-        steps = sum(-(-len(pairs) // self.batch_size) for pairs in self.tasks)
-        self._step_tokens = round(sum(pairs.tokens() for pairs in self.tasks) / steps)
         super().__init__(
             self.title,
             self.network.weights,
             data=[array for text in texts for array in (text.values, text.offsets)],
-            size=steps * self._step_tokens,
+            size=sum(pairs.tokens() for pairs in self.tasks),
             lazy=self.samples is not None,
             hopeless=_HOPELESS * math.log(words),
         )
@@ -71,10 +68,7 @@ class Writing(Lesson[tuple[Pairs, Integers]]):
         sources, targets = pairs.batch(group)
         noise = Noise(self.dropout, seed=int(random.integers(1 << 62)))
         vectors, _ = self.network.read(pairs.decoder, sources, targets, noise)
-        mean, _ = self._output.loss(vectors, targets.values[targets.real])
-        # The batch's own mean would make a token of a short sentence count for more.
-        size = -(-self._step_tokens // distributed.world().size)
-        return mean * (len(vectors) / size), size
+        return self._output.loss(vectors, targets.values[targets.real])[0], len(vectors)
 
     def judge(self) -> Record:
         if not self.held_out:
