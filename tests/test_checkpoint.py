@@ -100,3 +100,11 @@ def test_a_file_that_is_no_checkpoint_is_never_replaced(tmp_path):
             model.set_params(checkpoint=tmp_path / name).fit(TEXT)
     with pytest.raises(FileNotFoundError):
         model.set_params(checkpoint=tmp_path / "absent" / "c", epochs=10**9).fit(TEXT)
+
+
+def test_a_translator_goes_on_too(tmp_path):
+    model = nw.Translator(**SMALL, output="sampled", samples=40)
+    expected = outcome(model.fit(TEXT, TEXT))
+    with pytest.raises(ZeroDivisionError):
+        model.set_params(checkpoint=tmp_path / "c").fit(TEXT, TEXT, on_epoch=lambda *_: 1 / 0)
+    np.testing.assert_equal(outcome(model.fit(TEXT, TEXT)), expected)

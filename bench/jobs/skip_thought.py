@@ -69,14 +69,14 @@ def once(name: str, run) -> Case:
 JOB = Job(
     "Skip-thought vectors",
     """
-    The default `SkipThought` on 21 of the 24 `novels`; the same after one step that changes
-    nothing; and the mean of 256-wide skip-gram vectors from the same text. `next` is how often the
-    true next sentence is picked from ten of the same held-out book, in 1,800 questions; chance is
-    0.1. `sick` is Spearman's correlation of the cosine with the test set's ratings, with no
-    training on it.
+    The default `SkipThought` after one epoch on 21 of the 24 `novels`; the same after one step that
+    changes nothing; and the mean of 256-wide skip-gram vectors from the same text. `next` is how
+    often the true next sentence is picked from ten of the same held-out book, in 1,800
+    questions; chance is 0.1. `sick` is Spearman's correlation of the cosine with the test set's
+    ratings, with no training on it.
     """,
     [
-        once("trained", skip_thought),
+        once("trained", partial(skip_thought, epochs=1)),
         once("untrained", partial(skip_thought, time_limit=1e-9, learning_rate=1e-12)),
         once("averaged-words", averaged),
     ],

@@ -11,6 +11,9 @@ namespace {
 
 using kernels::Matrix;
 
+// The first ids, which are most of any text. Their products with `input` are made only once.
+constexpr Index kCommonWords = 1024;
+
 DecoderWeights checked(DecoderWeights w) {
   const Index words = w.embedding->rows(), width = w.embedding->cols(), units = w.recurrent->rows();
   require(words > 1 && width > 0 && units > 0, "a decoder cannot have ", words, " words of width ",
@@ -41,16 +44,37 @@ Decoder::Decoder(DecoderWeights weights)
       recurrent_(pack(weights_.recurrent->matrix())),
       from_hidden_(pack(weights_.combine->matrix().row_range(0, units()))),
       from_context_(pack(weights_.combine->matrix().row_range(units(), units()))),
-      output_(pack(weights_.embedding->matrix().transposed())) {}
+      output_(pack(weights_.embedding->matrix().transposed())),
+      common_words_(std::min(words(), kCommonWords)),
+      common_inputs_(common_words_ * 4 * units()) {
+  input_.multiply(weights_.embedding->matrix().row_range(0, common_words_),
+                  {common_inputs_.data(), common_words_, 4 * units()},
+                  each_row(weights_.bias, common_words_), context().threads);
+}
+
+void Decoder::find_inputs(std::span<const std::int32_t> words, Matrix<float> inputs,
+                          int threads) const {
+  const Matrix<const float> table = weights_.embedding->matrix();
+  const Pooled<float> embedded(inputs.rows * table.cols), found(inputs.rows * inputs.cols);
+  Index rare = 0;
+  for (const std::int32_t word : words) {
+    if (word >= common_words_)
+      std::copy_n(table.row(word), table.cols, &embedded[rare++ * table.cols]);
+  }
+  input_.multiply({embedded.data(), rare, table.cols}, {found.data(), rare, inputs.cols},
+                  each_row(weights_.bias, rare), threads);
+  for (Index i = 0, next = 0; i < inputs.rows; ++i) {
+    const float* row = words[i] < common_words_ ? &common_inputs_[words[i] * inputs.cols]
+                                                : &found[next++ * inputs.cols];
+    std::copy_n(row, inputs.cols, inputs.row(i));
+  }
+}
 
 void Decoder::read(std::span<const std::int32_t> words, Matrix<float> hidden, Matrix<float> cells,
                    int threads) const {
-  const Matrix<const float> table = weights_.embedding->matrix();
-  const Index rows = std::ssize(words);
-  const Pooled<float> embedded(rows * table.cols), sums(rows * 4 * units());
-  const Matrix<float> x(embedded.data(), rows, table.cols), gates(sums.data(), rows, 4 * units());
-  for (Index i = 0; i < rows; ++i) std::copy_n(table.row(words[i]), table.cols, x.row(i));
-  input_.multiply(x, gates, each_row(weights_.bias, rows), threads);
+  const Pooled<float> sums(hidden.rows * 4 * units());
+  const Matrix<float> gates(sums.data(), hidden.rows, 4 * units());
+  find_inputs(words, gates, threads);
   recurrent_.multiply(hidden, gates, gates, threads);
   kernels::lstm_cell<float>(gates, cells.data, hidden.data, cells.data, threads);
 }

@@ -31,8 +31,14 @@ class Decoder {
                kernels::Matrix<float> logits, int threads) const;
 
  private:
+  // embedding[word] * input + bias
+  void find_inputs(std::span<const std::int32_t> words, kernels::Matrix<float> inputs,
+                   int threads) const;
+
   DecoderWeights weights_;
   kernels::PackedMatrix input_, recurrent_, from_hidden_, from_context_, output_;
+  Index common_words_;
+  Pooled<float> common_inputs_;
 };
 
 }  // namespace nextword::nn

@@ -19,10 +19,10 @@ def lines(count, seed, longest=7):
     return [" ".join(random.choice(WORDS, random.integers(1, longest))) for _ in range(count)]
 
 
-def random_translator(attention=True, size=10, end_bias=0.0):
+def random_translator(attention=True, size=10, end_bias=0.0, target=None):
     """Its weights are large and random, so that the search has real choices."""
     model = nw.Translator(attention=attention, embedding=size + 1, hidden=size, epochs=1)
-    state = files.pack(model.fit(lines(20, 0), lines(20, 1)))
+    state = files.pack(model.fit(lines(20, 0), target or lines(20, 1)))
     random = np.random.default_rng(2)
     for array in state["weights"].values():
         array[...] = random.normal(0, 2.5 / np.sqrt(size), array.shape)
@@ -135,3 +135,11 @@ def test_a_translation_that_never_ends_is_cut_and_can_be_interrupted():
     assert len(model.translate("a", 2, max_words=33).split()) == 33
     with interrupted():
         model.translate_all(["a"] * 10_000, 2, max_words=100_000)
+
+
+def test_rare_words_are_read_as_common_ones_are():
+    words = [f"w{i}" for i in range(2000)]
+    model = random_translator(target=[" ".join(words[i::20] * 2) for i in range(20)])
+    source = lines(4, 9)
+    found = model.translate_all(source, 2, max_words=5)
+    assert found == [Textbook(model, line).search(2, 1, 5) for line in source]
