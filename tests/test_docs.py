@@ -20,6 +20,7 @@ PAGES = [
     "from-kenlm.md",
     "kernels.md",
     "language-models.md",
+    "large-ngram-models.md",
     "networks.md",
     "neural-language-models.md",
     "ngram-models.md",

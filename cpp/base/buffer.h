@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -18,6 +19,21 @@ inline constexpr Index kCacheLine = 64;
 void* allocate(Index count, std::size_t item_size);
 void deallocate(void* memory, std::size_t bytes) noexcept;
 
+// The memory that a block of so many bytes takes.
+Index footprint(Index bytes);
+
+// While one that is wanted lives, the large blocks that its thread allocates are temporary files in
+// `folder`, mapped. The system pages them out at need, which suits arrays that are used in order.
+class OnDisk {
+ public:
+  OnDisk(bool wanted, const std::string& folder);
+  OnDisk(const OnDisk&) = delete;
+  ~OnDisk();
+
+ private:
+  const std::string* outer_;
+};
+
 // An owned array that starts uninitialised, so that the threads that fill it touch it first.
 template <typename T>
 class Buffer {
@@ -28,6 +44,9 @@ class Buffer {
   explicit Buffer(Index size) : data_(static_cast<T*>(allocate(size, sizeof(T)))), size_(size) {}
   Buffer(Index size, const T& value) : Buffer(size) {
     std::uninitialized_fill_n(data_, size, value);
+  }
+  explicit Buffer(std::span<const T> values) : Buffer(std::ssize(values)) {
+    std::uninitialized_copy_n(values.data(), size_, data_);
   }
   Buffer(Buffer&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}

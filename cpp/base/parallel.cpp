@@ -66,14 +66,6 @@ Index cgroup_quota() {
   return quota > 0 && period > 0 ? ceil_div(quota, period) : std::numeric_limits<Index>::max();
 }
 
-// The ranks that an MPI launcher started on this machine, which must divide its cores.
-Index local_ranks() {
-  for (const char* name : {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"}) {
-    if (const char* value = std::getenv(name)) return std::max(std::atoi(value), 1);
-  }
-  return 1;
-}
-
 Index own_cores() {
   const Index cores = std::min<Index>(cgroup_quota(), sysconf(_SC_NPROCESSORS_ONLN));
   return std::max<Index>(cores / local_ranks(), 1);
@@ -101,6 +93,13 @@ void run_team(int workers, FunctionRef<void(int, int)> body) {
 }
 
 }  // namespace
+
+Index local_ranks() {
+  for (const char* name : {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"}) {
+    if (const char* value = std::getenv(name)) return std::max(std::atoi(value), 1);
+  }
+  return 1;
+}
 
 int default_threads() {
   static const Index quota = std::getenv("OMP_NUM_THREADS") != nullptr ? kMaxThreads : own_cores();

@@ -10,6 +10,9 @@
 
 namespace nextword {
 
+// The ranks that an MPI launcher started on this machine, which must divide its cores and memory.
+Index local_ranks();
+
 // OMP_NUM_THREADS if it is set; otherwise the cores that affinity and the cgroup quota allow,
 // divided among the MPI ranks on this machine.
 int default_threads();

@@ -1,5 +1,6 @@
 // nextword._core: one submodule for each folder of cpp/.
 #include "base/parallel.h"
+#include "base/store.h"
 #include "bindings/common.h"
 
 namespace nextword::bindings {
@@ -18,9 +19,25 @@ void bind_nn(py::module_ module);
 void bind_decoding(py::module_ module);
 void bind_tapeless(py::module_ module);
 
+static void raise_os_error(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const TemporaryFileError& error) {
+    const std::string advice =
+        " (while using temporary files there); free some room, or choose another temp_dir";
+    const py::object folder = py::module_::import("os").attr("fsdecode")(py::bytes(error.folder));
+    py::set_error(PyExc_OSError,
+                  py::make_tuple(error.code().value(), error.code().message() + advice, folder));
+  }
+}
+
 PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator(raise_os_error);
+  py::class_<Workspace>(module, "Workspace")
+      .def(py::init<Index, py::bytes>(), "memory"_a, "folder"_a);
   module.def("worker_count", &worker_count, "threads"_a = 0,
              "The threads that parallel work would use; 0 asks for the default.");
+  module.def("local_ranks", &local_ranks, "How many ranks were started on this machine.");
   bind_kernels(module.def_submodule("kernels"));
   bind_text(module.def_submodule("text"));
   bind_ngram(module.def_submodule("ngram"));

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "base/errors.h"
-#include "ngram/estimation.h"
 #include "ngram/prediction.h"
 #include "ngram/scoring.h"
 #include "text/ids.h"
@@ -162,20 +161,6 @@ void bind_trie(py::module_& module) {
           "state"_a, "k"_a);
 }
 
-auto estimate(const Array<WordId>& ids, Index vocabulary_size, int order, std::string smoothing,
-              std::vector<Index> prune, Index kept_words, double add_k,
-              std::array<double, 3> fallback, int threads, const OnProgress& on_progress) {
-  const ngram::Settings settings{order, smoothing, prune, kept_words, add_k, fallback, threads};
-  ngram::Estimate result = interruptible(on_progress, [&](Progress& progress) {
-    return ngram::estimate(as_span(ids), vocabulary_size, settings, progress);
-  });
-  std::vector<std::pair<std::vector<double>, bool>> discounts;
-  for (const auto& [values, is_fallback] : result.discounts) {
-    discounts.emplace_back(values, is_fallback);
-  }
-  return std::pair(to_trie(std::move(result.tables), threads), discounts);
-}
-
 }  // namespace
 
 OwnedTrie::OwnedTrie(LevelArrays arrays, int threads)
@@ -184,7 +169,7 @@ OwnedTrie::OwnedTrie(LevelArrays arrays, int threads)
   serial_ = ++count;
 }
 
-std::unique_ptr<OwnedTrie> to_trie(ngram::Tables tables, int threads) {
+LevelArrays to_arrays(ngram::Tables tables) {
   LevelArrays levels;
   for (ngram::Table& table : tables) {
     py::dict arrays("symbols"_a = to_array(std::move(table.symbols)),
@@ -201,15 +186,16 @@ std::unique_ptr<OwnedTrie> to_trie(ngram::Tables tables, int threads) {
     }
     levels.append(arrays);
   }
-  return std::make_unique<OwnedTrie>(levels, threads);
+  return levels;
+}
+
+std::unique_ptr<OwnedTrie> to_trie(ngram::Tables tables, int threads) {
+  return std::make_unique<OwnedTrie>(to_arrays(std::move(tables)), threads);
 }
 
 void bind_ngram(py::module_ module) {
   module.attr("MAX_ORDER") = ngram::kMaxOrder;
   bind_trie(module);
-  module.def("estimate", &estimate, "ids"_a, "vocabulary_size"_a, "order"_a, "smoothing"_a,
-             "prune"_a, "kept_words"_a, "add_k"_a, "fallback"_a, "threads"_a, "on_progress"_a,
-             "Returns the trie, and each order's discounts with whether they are fallbacks.");
 }
 
 }  // namespace nextword::bindings

@@ -23,6 +23,9 @@ class OwnedTrie : public ngram::Trie {
   Index serial_;
 };
 
+// They lack the bases that a level with 2^32 children needs.
+LevelArrays to_arrays(ngram::Tables tables);
+
 std::unique_ptr<OwnedTrie> to_trie(ngram::Tables tables, int threads);
 
 }  // namespace nextword::bindings

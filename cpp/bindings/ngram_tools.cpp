@@ -1,9 +1,10 @@
-// Counts, and the models that are made from others.
+// Making models: from a text, and from other models. Also plain counts.
 #include "base/errors.h"
 #include "bindings/ngram.h"
 #include "ngram/count_lines.h"
 #include "ngram/counting.h"
 #include "ngram/entropy_pruning.h"
+#include "ngram/estimation.h"
 #include "ngram/merging.h"
 #include "ngram/quantising.h"
 
@@ -11,6 +12,37 @@ namespace nextword::bindings {
 namespace {
 
 using Numbers = Array<std::uint32_t>;
+
+// `world` is a nextword.distributed.World.
+ngram::Ranks ranks_of(py::handle world, int receivers) {
+  const auto add_up = [world](std::span<Index> numbers) {
+    const py::gil_scoped_acquire gil;
+    world.attr("add_up")(Array<Index>(std::ssize(numbers), numbers.data(), py::none()));
+  };
+  const auto pass = [world](int places, std::span<const std::byte> sent,
+                            std::span<std::byte> received) {
+    const py::gil_scoped_acquire gil;
+    world.attr("pass_round")(places, py::memoryview::from_memory(sent.data(), std::ssize(sent)),
+                             py::memoryview::from_memory(received.data(), std::ssize(received)));
+  };
+  return {world.attr("rank").cast<int>(), world.attr("size").cast<int>(), receivers, add_up, pass};
+}
+
+auto estimate(const Array<WordId>& ids, Index vocabulary_size, int order, std::string smoothing,
+              std::vector<Index> prune, Index kept_words, double add_k,
+              std::array<double, 3> fallback, int threads, const Workspace& workspace,
+              const py::object& world, int receivers, const OnProgress& on_progress) {
+  const ngram::Settings settings{order, smoothing, prune, kept_words, add_k, fallback, threads};
+  const ngram::Ranks ranks = ranks_of(world, receivers);
+  ngram::Estimate result = interruptible(on_progress, [&](Progress& progress) {
+    return ngram::estimate(as_span(ids), vocabulary_size, settings, workspace, ranks, progress);
+  });
+  std::vector<std::pair<std::vector<double>, bool>> discounts;
+  for (const auto& [values, is_fallback] : result.discounts) {
+    discounts.emplace_back(values, is_fallback);
+  }
+  return std::pair(to_arrays(std::move(result.tables)), discounts);
+}
 
 auto count(const Array<WordId>& ids, Index vocabulary_size, int order, int threads,
            const OnProgress& on_progress) {
@@ -87,6 +119,11 @@ auto quantise(const OwnedTrie& trie, int threads) {
 }  // namespace
 
 void bind_ngram_tools(py::module_ module) {
+  module.def("estimate", &estimate, "ids"_a, "vocabulary_size"_a, "order"_a, "smoothing"_a,
+             "prune"_a, "kept_words"_a, "add_k"_a, "fallback"_a, "threads"_a, "workspace"_a,
+             "world"_a, "receivers"_a, "on_progress"_a,
+             "Returns the levels, and each order's discounts with whether they are fallbacks. Only "
+             "the first `receivers` ranks get levels.");
   module.def("count", &count, "ids"_a, "vocabulary_size"_a, "order"_a, "threads"_a, "on_progress"_a,
              "Returns each symbol's id; and for each order, where the families of the order below "
              "start, the n-grams' last symbols and their counts.");

@@ -185,11 +185,12 @@ void bind_vocabulary(py::module_& module) {
 void bind_builder(py::module_& module) {
   py::class_<CorpusBuilder>(module, "CorpusBuilder")
       .def(py::init([](bool verbatim, int threads, std::optional<const Vocabulary*> vocabulary,
-                       bool keeps_ascii) {
+                       bool keeps_ascii, const Workspace& workspace) {
              return std::make_unique<CorpusBuilder>(verbatim, threads, vocabulary.value_or(nullptr),
-                                                    keeps_ascii);
+                                                    keeps_ascii, workspace);
            }),
-           "verbatim"_a, "threads"_a, "vocabulary"_a, "keeps_ascii"_a, py::keep_alive<1, 4>())
+           "verbatim"_a, "threads"_a, "vocabulary"_a, "keeps_ascii"_a, "workspace"_a,
+           py::keep_alive<1, 4>())
       .def(
           "add_lines",
           [](CorpusBuilder& self, const py::bytes& block, const OnProgress& on_progress) {
@@ -221,6 +222,19 @@ void bind_text(py::module_ module) {
             without_gil([&] { return text::map_ids(as_span(ids), as_span(mapping), threads); }));
       },
       "ids"_a, "mapping"_a, "threads"_a);
+  module.def(
+      "map_ids_into",
+      [](const Array<WordId>& ids, const Array<WordId>& mapping, Array<WordId>& out, int threads) {
+        const std::span<WordId> mapped(out.mutable_data(), out.size());
+        without_gil([&] { text::map_ids(as_span(ids), as_span(mapping), mapped, threads); });
+      },
+      "ids"_a, "mapping"_a, "out"_a.noconvert(), "threads"_a);
+  module.def(
+      "text_buffer",
+      [](Index bytes, const Workspace& workspace) {
+        return to_array(text::text_buffer<std::uint8_t>(bytes, workspace));
+      },
+      "size"_a, "workspace"_a, "Uninitialised bytes, which are on disk if they are many.");
   module.def(
       "count_ids",
       [](const Array<WordId>& ids, Index size) {

@@ -8,69 +8,36 @@
 #include "base/prefetch.h"
 
 namespace nextword::ngram {
+namespace {
 
-Counter::Counter(std::span<const WordId> ids, const Alphabet& alphabet, int order, int threads,
-                 Progress& progress)
-    : alphabet_(alphabet),
-      highest_(order),
-      threads_(threads),
-      tokens_(std::ssize(ids)),
-      progress_(progress) {
-  require(order >= 1 && order <= kMaxOrder, "the order is ", order, "; it must be from 1 to ",
-          kMaxOrder);
-  occurrences_.emplace(ids, alphabet, order, threads, progress);
-}
+constexpr Index kGrain = 1 << 15;
 
-// Returns the continuation counts, which come from sorting the next order.
-Buffer<Count> Counter::finish_order(Index ngrams) {
-  Buffer<Count> continuations;
-  if (order_ == highest_) {
-    occurrences_.reset();
-  } else {
-    continuations = Buffer<Count>(ngrams);
-    occurrences_->lengthen(continuations);
-    if (order_ + 1 == highest_) occurrences_->stop_lengthening();
-  }
-  progress_.advance(tokens_);
-  return continuations;
-}
+}  // namespace
 
-Counts Counter::unigrams() {
-  const Index words = alphabet_.size();
-  Counts result{unigram_symbols(words),
-                Buffer<Count>(words),
-                {},
-                Buffer<Node>(words, 0),
-                Buffer<Context>(2, {0, 0})};
-  result.parents[1].first_child = static_cast<Node>(words);
-  for (Symbol symbol = 0; symbol < words; ++symbol) {
-    const auto [begin, end] = occurrences_->starting_with(symbol);
-    result.counts[symbol] =
-        static_cast<Count>(occurrences_->tokens_before(end) - occurrences_->tokens_before(begin));
-    if (result.counts[symbol] > 0) seen_.push_back(symbol);
-  }
-  // The occurrences number only the words that occur.
-  const Buffer<Count> of_seen = finish_order(std::ssize(seen_));
-  if (highest_ > 1) result.continuations = Buffer<Count>(words, 0);
-  for (Index i = 0; i < of_seen.size(); ++i) result.continuations[seen_[i]] = of_seen[i];
-  return result;
+Counts uncounted_unigrams(Index words) {
+  Counts unigrams{unigram_symbols(words),
+                  Buffer<Count>(words),
+                  {},
+                  Buffer<Node>(words, 0),
+                  Buffer<Context>(2, {0, 0})};
+  unigrams.parents[1].first_child = static_cast<Node>(words);
+  return unigrams;
 }
 
 // The occurrences are in the order of their contexts, and a context that does not end a sentence
 // has as many tokens in them as its own count. That divides them into families with no search.
-Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> counts) {
-  ++order_;
-  const Occurrences& occurrences = *occurrences_;
-  const std::span<const Occurrence> sorted = occurrences.sorted();
+Counts count_families(const Sorted& occurrences, std::span<const Symbol> symbols,
+                      std::span<const Count> counts, Symbol end_of_sentence, int threads,
+                      Progress& progress) {
+  const std::span<const Occurrence> sorted = occurrences.occurrences;
   const Index parents = std::ssize(counts);
-  const Symbol end_of_sentence = order_ == 2 ? kNoNode : alphabet_.boundary();
   const auto extensions = [&](Index p) { return symbols[p] == end_of_sentence ? 0 : counts[p]; };
 
   const Index block = std::clamp<Index>(parents / 1024, 1, 8192), blocks = ceil_div(parents, block);
   const auto parents_of = [&](Index b) {
     return Range{b * block, std::min((b + 1) * block, parents)};
   };
-  const int threads = std::ssize(sorted) < 1 << 15 ? 1 : threads_;
+  if (std::ssize(sorted) < kGrain) threads = 1;
   std::vector<Index> first_occurrence(blocks + 1, 0), first_node(blocks + 1, 0);
   parallel_tasks(blocks, threads, [&](Index b, int) {
     Count total = 0;
@@ -103,16 +70,66 @@ Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> cou
         result.counts[node] = count = (count & repeat) + tokens;
       }
     }
-    if (order_ == 2) {
-      for (Index i = first_node[b]; i <= node; ++i) result.suffixes[i] = seen_[result.suffixes[i]];
-    }
-    progress_.advance(0);
+    progress.advance(0);
   });
+  return result;
+}
+
+Counter::Counter(std::span<const WordId> ids, const Alphabet& alphabet, int order, int threads,
+                 Progress& progress)
+    : alphabet_(alphabet),
+      highest_(order),
+      threads_(threads),
+      tokens_(std::ssize(ids)),
+      progress_(progress) {
+  require(order >= 1 && order <= kMaxOrder, "the order is ", order, "; it must be from 1 to ",
+          kMaxOrder);
+  occurrences_.emplace(ids, alphabet, order, threads, progress);
+}
+
+// Returns the continuation counts, which come from sorting the next order.
+Buffer<Count> Counter::finish_order(Index ngrams) {
+  Buffer<Count> continuations;
+  if (order_ == highest_) {
+    occurrences_.reset();
+  } else {
+    continuations = Buffer<Count>(ngrams);
+    occurrences_->lengthen(continuations);
+    if (order_ + 1 == highest_) occurrences_->stop_lengthening();
+  }
+  progress_.advance(tokens_);
+  return continuations;
+}
+
+Counts Counter::unigrams() {
+  const Index words = alphabet_.size();
+  Counts result = uncounted_unigrams(words);
+  const Sorted sorted = occurrences_->sorted();
+  for (Symbol symbol = 0; symbol < words; ++symbol) {
+    const auto [begin, end] = occurrences_->starting_with(symbol);
+    result.counts[symbol] =
+        static_cast<Count>(sorted.tokens_before(end) - sorted.tokens_before(begin));
+    if (result.counts[symbol] > 0) seen_.push_back(symbol);
+  }
+  // The occurrences number only the words that occur.
+  const Buffer<Count> of_seen = finish_order(std::ssize(seen_));
+  if (highest_ > 1) result.continuations = Buffer<Count>(words, 0);
+  for (Index i = 0; i < of_seen.size(); ++i) result.continuations[seen_[i]] = of_seen[i];
+  return result;
+}
+
+Counts Counter::next(std::span<const Symbol> symbols, std::span<const Count> counts) {
+  ++order_;
+  Counts result = count_families(occurrences_->sorted(), symbols, counts,
+                                 end_of_sentence(alphabet_, order_ - 1), threads_, progress_);
+  const Index size = result.size();
   result.continuations = finish_order(size);
   // Last, since the peak of memory is just before the occurrences are freed.
   result.symbols = symbol_buffer(size);
-  parallel_for(size, 1 << 15, threads, [&](Index begin, Index end) {
-    gather(symbols.data(), &result.suffixes[begin], end - begin, &result.symbols[begin]);
+  parallel_for(size, kGrain, threads_, [&](Index begin, Index end) {
+    Node* const suffixes = &result.suffixes[begin];
+    if (order_ == 2) gather(seen_.data(), suffixes, end - begin, suffixes);
+    gather(symbols.data(), suffixes, end - begin, &result.symbols[begin]);
   });
   return result;
 }

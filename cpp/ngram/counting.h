@@ -18,13 +18,26 @@ struct Counts {
   Buffer<Context> parents;      // the contexts of the order below, without their back-offs
 };
 
+// Their one parent, and their one suffix, is the empty n-gram.
+Counts uncounted_unigrams(Index words);
+
+// The last symbol of the n-grams that no word follows. As a unigram the boundary is `<s>` too.
+inline Symbol end_of_sentence(const Alphabet& alphabet, int n) {
+  return n == 1 ? kNoNode : alphabet.boundary();
+}
+
+// The counts, suffixes and parents of some n-grams, from the symbols and counts of their contexts.
+Counts count_families(const Sorted& occurrences, std::span<const Symbol> symbols,
+                      std::span<const Count> counts, Symbol end_of_sentence, int threads,
+                      Progress& progress);
+
+// Counts a whole text in memory.
 class Counter {
  public:
   // Progress advances by the number of ids for each order.
   Counter(std::span<const WordId> ids, const Alphabet& alphabet, int order, int threads,
           Progress& progress);
 
-  // Their one parent, and their one suffix, is the empty n-gram.
   Counts unigrams();
 
   // The next order, from the symbols and counts of the last.

@@ -6,28 +6,25 @@
 #include "base/parallel.h"
 
 namespace nextword::ngram {
-namespace {
 
-// For each node, and for the end, the number of kept nodes before it: its new place.
-Buffer<Node> new_places(const Buffer<bool>& keep, int threads) {
+Buffer<Node> new_places(std::span<const bool> keep, int threads) {
   constexpr Index kBlock = 1 << 16;
-  const Index blocks = ceil_div(keep.size(), kBlock);
+  const Index size = std::ssize(keep);
+  const Index blocks = ceil_div(size, kBlock);
   const auto block = [&](Index b) {
-    return std::span(keep).subspan(b * kBlock, std::min(kBlock, keep.size() - b * kBlock));
+    return keep.subspan(b * kBlock, std::min(kBlock, size - b * kBlock));
   };
   std::vector<Node> before(blocks + 1, 0);
   parallel_tasks(blocks, threads,
                  [&](Index b, int) { before[b + 1] = std::ranges::count(block(b), true); });
   std::partial_sum(before.begin(), before.end(), before.begin());
-  Buffer<Node> places(keep.size() + 1);
+  Buffer<Node> places(size + 1);
   parallel_tasks(blocks, threads, [&](Index b, int) {
     std::exclusive_scan(block(b).begin(), block(b).end(), &places[b * kBlock], before[b]);
   });
-  places[keep.size()] = before.back();
+  places[size] = before.back();
   return places;
 }
-
-}  // namespace
 
 Tables kept_ngrams(std::span<const Level> levels, std::span<const Buffer<bool>> keep, int threads) {
   Tables tables(levels.size());

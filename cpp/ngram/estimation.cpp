@@ -1,29 +1,38 @@
 #include "ngram/estimation.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/errors.h"
-#include "ngram/dropping.h"
-#include "ngram/logarithms.h"
+#include "ngram/parts/divided.h"
+#include "ngram/parts/whole.h"
 #include "ngram/smoothing.h"
 
 namespace nextword::ngram {
 namespace {
 
-using Smoother = Discounts (*)(const Order&);
+// Which counts a smoother works on. Adjusted ones are Kneser-Ney's.
+enum class Counting { kPlain, kAdjusted };
+
+struct Smoother {
+  Discounts (*smooth)(const Order&);
+  Counting counting = Counting::kPlain;
+};
 
 Smoother find_smoother(std::string_view name) {
-  if (name == "kneser-ney") return modified_kneser_ney;
-  if (name == "original-kneser-ney") return original_kneser_ney;
-  if (name == "witten-bell") return witten_bell;
-  if (name == "good-turing") return good_turing;
-  if (name == "laplace") return laplace;
-  if (name == "mle") return maximum_likelihood;
-  if (name == "stupid-backoff") return stupid_backoff;
+  if (name == "kneser-ney") return {modified_kneser_ney, Counting::kAdjusted};
+  if (name == "original-kneser-ney") return {original_kneser_ney, Counting::kAdjusted};
+  if (name == "witten-bell") return {witten_bell};
+  if (name == "good-turing") return {good_turing};
+  if (name == "laplace") return {laplace};
+  if (name == "mle") return {maximum_likelihood};
+  if (name == "stupid-backoff") return {stupid_backoff};
   fail("there is no smoothing called ", name);
 }
 
 void check(const Settings& settings, Index vocabulary_size) {
+  require(settings.order >= 1 && settings.order <= kMaxOrder, "the order is ", settings.order,
+          "; it must be from 1 to ", kMaxOrder);
   require(std::ssize(settings.prune) == settings.order && std::ranges::is_sorted(settings.prune),
           "prune needs a count for each order, and none may be below the one before");
   require(settings.kept_words > kBoundary && settings.kept_words <= vocabulary_size, "cannot keep ",
@@ -42,66 +51,69 @@ Buffer<bool> keep_words(const Alphabet& alphabet, Index kept_words) {
   return keep;
 }
 
-// An n-gram is kept if it is frequent enough, and its prefix and its suffix are kept.
-Buffer<bool> keep_frequent(const Counts& ngrams, Index threshold, std::span<const bool> lower,
+// An n-gram is kept if it is frequent enough, and its prefix and its last word are kept. Then its
+// suffix is kept too, since that is as frequent, and its threshold is no higher.
+Buffer<bool> keep_frequent(const Part& part, Index threshold, std::span<const bool> words,
                            int threads) {
+  const Counts& ngrams = part.ngrams;
   Buffer<bool> keep(ngrams.size());
   parallel_families(ngrams.parents, threads, [&](Range parents, int) {
     for (Index parent = parents.begin; parent < parents.end; ++parent) {
       for (auto [i, end] = family(ngrams.parents, parent); i < end; ++i) {
-        keep[i] = ngrams.counts[i] > threshold && lower[parent] && lower[ngrams.suffixes[i]];
+        keep[i] =
+            ngrams.counts[i] > threshold && part.kept_parents[parent] && words[ngrams.symbols[i]];
       }
     }
   });
   return keep;
 }
 
+// Each order is smoothed as soon as it is counted, so only two orders' counts are ever held.
+Estimate estimate(Parts&& parts, const Alphabet& alphabet, const Settings& settings,
+                  Progress& progress) {
+  const Smoother smoother = find_smoother(settings.smoothing);
+  const int threads = settings.threads;
+  const bool pruning = settings.prune.back() > 0 || settings.kept_words < alphabet.size();
+  const Buffer<bool> words = pruning ? keep_words(alphabet, settings.kept_words) : Buffer<bool>();
+  const float uniform[] = {1.0f / settings.kept_words};
+
+  std::vector<Discounts> discounts(settings.order);
+  std::mutex mutex;
+  for (int n = 1; n <= settings.order; ++n) {
+    const bool adjusted = smoother.counting == Counting::kAdjusted && n < settings.order;
+    const auto counts_of = [&](const Counts& ngrams) -> std::span<const Count> {
+      return adjusted ? ngrams.continuations : ngrams.counts;
+    };
+    const CountsOfCounts counts_of_counts = parts.count(
+        n, [&](const Counts& ngrams) { return count_counts(counts_of(ngrams), threads); });
+    parts.smooth(n, [&](const Part& part) {
+      Smoothed result{Buffer<float>(part.ngrams.size()), {}};
+      if (pruning) {
+        result.keep = n == 1 ? Buffer<bool>(std::span(words))
+                             : keep_frequent(part, settings.prune[n - 1], words, threads);
+      }
+      Discounts used = smoother.smooth(
+          {n, settings, part.ngrams, counts_of(part.ngrams), counts_of_counts, part.opening,
+           result.keep, n == 1 ? uniform : part.lower, result.probabilities, progress});
+      const std::scoped_lock lock(mutex);
+      discounts[n - 1] = std::move(used);  // they are the same in every part
+      return result;
+    });
+  }
+  return {parts.join(), std::move(discounts)};
+}
+
 }  // namespace
 
-// Each order is smoothed as soon as it is counted, so only two orders' counts are ever in memory.
 Estimate estimate(std::span<const WordId> ids, Index vocabulary_size, const Settings& settings,
-                  Progress& progress) {
-  const Smoother smooth = find_smoother(settings.smoothing);
+                  const Workspace& workspace, const Ranks& ranks, Progress& progress) {
   const Alphabet alphabet(vocabulary_size);
-  const int threads = settings.threads;
-  Counter counter(ids, alphabet, settings.order, threads, progress);
   check(settings, vocabulary_size);
-  const bool pruning = settings.prune.back() > 0 || settings.kept_words < vocabulary_size;
-
-  Estimate result;
-  Tables& tables = result.tables;
-  std::vector<Buffer<bool>> keep;
-  Buffer<Count> counts;
-  Buffer<float> lower(1, 1.0f / settings.kept_words);
-  Range opening;
-  for (int n = 1; n <= settings.order; ++n) {
-    Counts ngrams = n == 1 ? counter.unigrams() : counter.next(tables.back().symbols, counts);
-    counts = {};
-    if (pruning) {
-      keep.push_back(n == 1 ? keep_words(alphabet, settings.kept_words)
-                            : keep_frequent(ngrams, settings.prune[n - 1], keep.back(), threads));
-    }
-    Buffer<float> probabilities(ngrams.size());
-    result.discounts.push_back(
-        smooth({n, settings, ngrams, opening, pruning ? keep.back() : std::span<const bool>(),
-                lower, probabilities, progress}));
-
-    if (n == 1) {
-      opening = {alphabet.boundary(), alphabet.boundary() + 1};
-    } else {
-      opening = {ngrams.parents[opening.begin].first_child,
-                 ngrams.parents[opening.end].first_child};
-      tables.back().log_probs = logarithms(std::move(lower), threads);
-      tables.back().contexts = logarithms(std::move(ngrams.parents), threads);
-    }
-    tables.push_back({std::move(ngrams.symbols), {}, {}});
-    counts = std::move(ngrams.counts);
-    lower = std::move(probabilities);
+  const Job job{ids, alphabet, settings.order, settings.threads, progress};
+  if (ranks.size == 1 && Whole::fits(job, workspace.memory)) {
+    return estimate(Whole(job), alphabet, settings, progress);
   }
-  tables.back().log_probs = logarithms(std::move(lower), threads);
-  counts = {};
-  if (pruning) tables = kept_ngrams(view(tables), keep, threads);
-  return result;
+  return estimate(Divided(job, workspace, ranks), alphabet, settings, progress);
 }
 
 }  // namespace nextword::ngram

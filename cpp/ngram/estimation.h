@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "base/store.h"
+#include "ngram/parts/ranks.h"
 #include "ngram/table.h"
 
 namespace nextword::ngram {
@@ -32,9 +34,9 @@ struct Estimate {
   std::vector<Discounts> discounts;
 };
 
-// `ids` are laid out as in a Corpus. Progress advances by their number for each order. The result
-// does not depend on the number of threads.
+// `ids` are this rank's sentences, laid out as in a Corpus. Progress advances by about their number
+// for each order. The result does not depend on the threads, the workspace or the ranks.
 Estimate estimate(std::span<const WordId> ids, Index vocabulary_size, const Settings& settings,
-                  Progress& progress);
+                  const Workspace& workspace, const Ranks& ranks, Progress& progress);
 
 }  // namespace nextword::ngram

@@ -15,6 +15,7 @@ void parallel_families(const Level& contexts, int threads, FunctionRef<void(Rang
 
 Buffer<Node> find_ngrams(const Level& contexts, const Level& ngrams, const Destination& there,
                          int threads) {
+  check_nodes(std::max(ngrams.size(), there.ngrams.size()));
   Buffer<Node> nodes(ngrams.size());
   parallel_families(contexts, threads, [&](Range parents, int) {
     for (auto [parent, end] = parents; parent < end; ++parent) {
@@ -49,6 +50,7 @@ Buffer<Node> find_suffixes(std::span<const Level> levels, std::span<const Node> 
   const Index n = std::ssize(levels);
   const Level &ngrams = levels[n - 1], &contexts = levels[n - 2];
   if (n == 2) {
+    check_nodes(ngrams.size());
     Buffer<Node> words(ngrams.size());
     for (Index i = 0; i < words.size(); ++i) words[i] = ngrams.symbol(i);
     return words;

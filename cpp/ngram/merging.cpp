@@ -116,6 +116,7 @@ Buffer<Symbol> unite_families(Table& parents, std::span<const Source> sources, i
   });
   std::vector<Index> starts{0};
   for (const auto& symbols : blocks) starts.push_back(starts.back() + std::ssize(symbols));
+  check_nodes(starts.back());
   Buffer<Symbol> united = symbol_buffer(starts.back());
   contexts[size] = {static_cast<Node>(starts.back()), 0};
   parallel_tasks(std::ssize(blocks), threads, [&](Index b, int) {

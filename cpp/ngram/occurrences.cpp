@@ -5,27 +5,17 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "base/prefetch.h"
+#include "ngram/for_each.h"
 #include "text/ids.h"
 
 namespace nextword::ngram {
 namespace {
 
-constexpr Index kReportEvery = 1 << 16;
 constexpr Index kLeastStripe = 1 << 15;
 
 // Between the two passes of lengthen(), `suffix` holds the previous word and this flag.
 constexpr Node kFirst = 1u << 31;
 constexpr Node kNoWord = kFirst - 1;
-
-// A pipeline() that can be cancelled.
-template <typename Ask, typename Body>
-void for_each(Range range, Progress& progress, const Ask& ask, const Body& body) {
-  for (Index begin = range.begin; begin < range.end; begin += kReportEvery) {
-    pipeline(begin, std::min(begin + kReportEvery, range.end), ask, body);
-    progress.advance(0);
-  }
-}
 
 }  // namespace
 
@@ -33,7 +23,7 @@ Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, 
                          int threads, Progress& progress)
     : ids_(ids), alphabet_(alphabet), threads_(threads), progress_(progress), size_(ids.size()) {
   require(!ids.empty() && ids.back() == kBoundary, "the ids must end with a sentence's end");
-  require(size_ < kNoNode, "a text of ", size_, " tokens; the limit is ", kNoNode - 1);
+  require(size_ < kNoNode, "a text of ", size_, " tokens; the limit for this is ", kNoNode - 1);
   windows_ = distinct_windows(ids, alphabet.size(), highest_order, threads, progress);
   if (windows_)
     ids_ = ids = windows_->ids, size_ = windows_->tokens.size(), stride_ = highest_order;
@@ -54,7 +44,7 @@ Occurrences::Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, 
                     alphabet.size());
     const std::span<Cursor> tallies = cursors(s);
     std::ranges::fill(tallies, Cursor{0, kNoNode});
-    for_each(stripe(s), progress, [](Index) {}, [&](Index i) { ++tallies[ids[place(i)]].next; });
+    for_each(stripe(s), progress, [&](Index i) { ++tallies[ids[place(i)]].next; });
   });
   place_cursors();
   parallel_tasks(stripes_, threads, [&](Index s, int) {
@@ -83,9 +73,9 @@ void Occurrences::add_up_tokens() {
   std::partial_sum(totals_.begin(), &totals_[size_] + 1, totals_.begin());
 }
 
-Index Occurrences::after_tokens(Index tokens) const {
-  if (!windows_) return tokens;
-  return std::lower_bound(totals_.begin(), &totals_[size_], tokens) - totals_.begin();
+Index Sorted::after_tokens(Index tokens) const {
+  if (totals == nullptr) return tokens;
+  return std::lower_bound(totals, totals + occurrences.size(), tokens) - totals;
 }
 
 std::span<Occurrences::Cursor> Occurrences::cursors(Index stripe) {
@@ -146,7 +136,7 @@ void Occurrences::deal(Range stripe, Index node, std::span<Cursor> own,
     node += first;
     Node is_new;
     if (word == kNoWord) [[unlikely]] {
-      is_new = tokens(i);
+      is_new = this->sorted().tokens(i);
     } else {
       Cursor& cursor = own[word];
       is_new = std::exchange(cursor.suffix, node) != node;

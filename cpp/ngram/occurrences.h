@@ -19,23 +19,28 @@ struct Occurrence {
   Node suffix;          // in an n-gram's first occurrence; kNoNode in its others
 };
 
+struct Sorted {
+  // How many tokens the occurrences before the i-th stand for, and the inverse of that.
+  Index tokens_before(Index i) const { return totals != nullptr ? totals[i] : i; }
+  Index after_tokens(Index tokens) const;
+
+  // How many the i-th stands for.
+  Count tokens(Index i) const { return totals != nullptr ? totals[i + 1] - totals[i] : 1; }
+
+  std::span<const Occurrence> occurrences;
+  const Count* totals = nullptr;  // null if each stands for one token
+};
+
 class Occurrences {
  public:
   // Starts with the unigrams. `ids` are laid out as in a Corpus, and must outlive this.
   Occurrences(std::span<const WordId> ids, const Alphabet& alphabet, int highest_order, int threads,
               Progress& progress);
 
-  std::span<const Occurrence> sorted() const { return {sorted_.data(), sorted_.data() + size_}; }
+  Sorted sorted() const { return {{sorted_.data(), sorted_.data() + size_}, totals_.data()}; }
 
   // The occurrences whose first word is `symbol`.
   Range starting_with(Symbol symbol) const { return {buckets_[symbol], buckets_[symbol + 1]}; }
-
-  // How many tokens the occurrences before sorted()[i] stand for, and the inverse of that.
-  Index tokens_before(Index i) const { return windows_ ? totals_[i] : i; }
-  Index after_tokens(Index tokens) const;
-
-  // How many sorted()[i] stands for.
-  Count tokens(Index i) const { return windows_ ? totals_[i + 1] - totals_[i] : 1; }
 
   // Moves on to the next order. For each n-gram of the present one, in order, `continuations`
   // gets the number of different words before it; or its count, if it starts with `<s>`.

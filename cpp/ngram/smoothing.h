@@ -11,8 +11,8 @@
 
 #include "base/parallel.h"
 #include "base/prefetch.h"
-#include "ngram/counting.h"
 #include "ngram/estimation.h"
+#include "ngram/parts.h"
 
 namespace nextword::ngram {
 
@@ -22,7 +22,7 @@ struct Family {
 
   // c(h): the sum of the counts.
   double total() const {
-    Count sum = 0;
+    Index sum = 0;
     for (Index i = 0; i < size; ++i) sum += counts[i];
     return sum;
   }
@@ -40,20 +40,20 @@ struct Order {
 
   // Calls smooth(family), which returns backoff(h), for each context that has children.
   template <typename Smooth>
-  void for_each_family(std::span<const Count> counts, const Smooth& smooth) const;
+  void for_each_family(const Smooth& smooth) const;
 
   int n;
   const Settings& settings;
-  Counts& ngrams;
-  Range opening;  // the contexts that start with `<s>`
+  Counts& ngrams;                          // those of one part
+  std::span<const Count> counts;           // theirs, plain or adjusted as the smoother asks
+  const CountsOfCounts& counts_of_counts;  // over all the parts
+  Range opening;                           // the contexts that start with `<s>`
   std::span<const bool> keep;
   std::span<const float> lower;
   std::span<float> probabilities;
   Progress& progress;
 };
 
-// n[r] is the number of n-grams whose count is r, for r up to 8.
-using CountsOfCounts = std::array<double, 9>;
 CountsOfCounts count_counts(std::span<const Count> counts, int threads);
 
 // The smoothers, each in a file of its own under smoothers/.
@@ -80,7 +80,7 @@ double interpolate(const Family& family, double total, const Own& own) {
 }
 
 template <typename Smooth>
-void Order::for_each_family(std::span<const Count> counts, const Smooth& smooth) const {
+void Order::for_each_family(const Smooth& smooth) const {
   const std::span<Context> contexts = ngrams.parents;
   std::vector<std::vector<float>> scratch(worker_count(settings.threads));
   parallel_families(contexts, settings.threads, [&](Range parents, int worker) {

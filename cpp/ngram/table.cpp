@@ -9,8 +9,11 @@
 
 namespace nextword::ngram {
 
+void check_nodes(Index size) {
+  require(size < kNoNode, size, " n-grams of one order; the limit for this is ", kNoNode - 1);
+}
+
 Buffer<Symbol> symbol_buffer(Index size) {
-  require(size < kNoNode, size, " n-grams of one order; the limit is ", kNoNode - 1);
   Buffer<Symbol> symbols(size + kWindow);
   std::fill_n(symbols.data() + size, kWindow, 0);
   return symbols;

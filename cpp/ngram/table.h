@@ -35,7 +35,7 @@ struct Range {
 
 // An n-gram in its role as the context of longer ones.
 struct Context {
-  Node first_child;
+  Node first_child;  // modulo 2^32
   float backoff;
 };
 
@@ -49,6 +49,9 @@ struct Table {
 
 // From the unigrams up.
 using Tables = std::vector<Table>;
+
+// Refuses more n-grams than a Node can number. Only a model that was built in parts has so many.
+void check_nodes(Index size);
 
 // Room for `size` symbols, with the padding after them.
 Buffer<Symbol> symbol_buffer(Index size);

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "text/ids.h"
 
 namespace nextword::text {
 namespace {
@@ -17,11 +18,13 @@ constexpr WordId kNoSpace = -1;
 }  // namespace
 
 CorpusBuilder::CorpusBuilder(bool verbatim, int threads, const Vocabulary* vocabulary,
-                             bool keeps_ascii)
+                             bool keeps_ascii, Workspace workspace)
     : verbatim_(verbatim),
       separators_(verbatim ? kVerbatimSeparators : kPythonSeparators),
       vocabulary_(vocabulary),
       settles_ascii_(vocabulary != nullptr && keeps_ascii),
+      workspace_(std::move(workspace)),
+      store_(workspace_.memory / 4, workspace_.folder),
       workers_(worker_count(threads)) {}
 
 inline WordId CorpusBuilder::add(Worker& worker, const StringTable::Key& key, Origin origin) const {
@@ -52,7 +55,7 @@ void CorpusBuilder::add_lines(std::string_view text, Progress& progress) {
         part, separators_, [&](const auto& key) { ids.push_back(add(workers_[w], key, kCut)); },
         [&] { ids.push_back(kLineEnd); });
     if (part.back() != '\n' && (verbatim_ || part.back() != '\r')) ids.push_back(kLineEnd);
-    chunks_[first + task] = {w, {ids.begin(), ids.end()}, {}};  // a copy has no slack
+    chunks_[first + task] = {w, {store_, Buffer<WordId>(ids)}, {}};
     progress.advance(std::ssize(part));
   });
 }
@@ -83,7 +86,7 @@ void CorpusBuilder::add_sentences(std::span<const Sentence> sentences,
       }
       ids.push_back(kLineEnd);
     }
-    chunks_[first + task] = {w, {ids.begin(), ids.end()}, {}};
+    chunks_[first + task] = {w, {store_, Buffer<WordId>(ids)}, {}};
     progress.advance(starts[task + 1] - starts[task]);
   });
 }
@@ -132,8 +135,9 @@ void CorpusBuilder::expand(Chunk& chunk, WordId space) {
   const std::vector<Expansion>& expansions = workers_[chunk.worker].expansions;
   std::vector<WordId> ids;
   ids.reserve(chunk.ids.size());
+  std::vector<Index> line_ends;
   Index line = 0;
-  for (const WordId token : chunk.ids) {
+  for (const WordId token : chunk.ids.take()) {
     if (token <= kSettled) {
       ids.push_back(token);
     } else if (token == kLineEnd) {
@@ -141,7 +145,7 @@ void CorpusBuilder::expand(Chunk& chunk, WordId space) {
         chunk.strays += close_sentence(ids, line);
         ++chunk.sentences;
       }
-      chunk.line_ends.push_back(line = std::ssize(ids));
+      line_ends.push_back(line = std::ssize(ids));
     } else if (expansions[token].count == 1 && space == kNoSpace) [[likely]] {
       ids.push_back(expansions[token].first);
     } else if (const auto words = words_of(expansions[token]); !words.empty()) {
@@ -153,7 +157,8 @@ void CorpusBuilder::expand(Chunk& chunk, WordId space) {
       ids.insert(ids.end(), words.begin(), words.end());
     }
   }
-  chunk.ids = std::move(ids);
+  chunk.ids = {store_, Buffer<WordId>(ids)};
+  chunk.line_ends = {store_, Buffer<Index>(line_ends)};
 }
 
 Buffer<Index> CorpusBuilder::count_words(WordId space) const {
@@ -224,18 +229,17 @@ EncodedText CorpusBuilder::finish(std::optional<std::string_view> space_word, Pr
 
   std::vector<Index> first_id{0}, first_line{0};
   for (const Chunk& chunk : chunks_) {
-    first_id.push_back(first_id.back() + std::ssize(chunk.ids));
-    first_line.push_back(first_line.back() + std::ssize(chunk.line_ends));
+    first_id.push_back(first_id.back() + chunk.ids.size());
+    first_line.push_back(first_line.back() + chunk.line_ends.size());
   }
-  text.ids = Buffer<WordId>(first_id.back());
-  text.offsets = Buffer<Index>(first_line.back() + 1);
+  text.ids = text_buffer<WordId>(first_id.back(), workspace_);
+  text.offsets = text_buffer<Index>(first_line.back() + 1, workspace_);
   text.offsets[0] = 0;
   parallel_tasks(chunk_count, threads, [&](Index c, int) {
-    const Chunk chunk = std::move(chunks_[c]);
-    std::ranges::transform(chunk.ids, text.ids.data() + first_id[c], [&](WordId word) {
+    std::ranges::transform(chunks_[c].ids.take(), text.ids.data() + first_id[c], [&](WordId word) {
       return word <= kSettled ? kSettled - word : rank[word];
     });
-    std::ranges::transform(chunk.line_ends, text.offsets.data() + first_line[c] + 1,
+    std::ranges::transform(chunks_[c].line_ends.take(), text.offsets.data() + first_line[c] + 1,
                            [&](Index end) { return first_id[c] + end; });
     progress.advance(0);
   });

@@ -13,8 +13,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/buffer.h"
 #include "base/progress.h"
+#include "base/store.h"
 #include "text/split.h"
 #include "text/vocabulary.h"
 
@@ -39,8 +39,9 @@ class CorpusBuilder {
   };
 
   // `vocabulary`, if given, must outlive this. `keeps_ascii` promises that no token of ASCII will
-  // be rewritten.
-  CorpusBuilder(bool verbatim, int threads, const Vocabulary* vocabulary, bool keeps_ascii);
+  // be rewritten. The ids go to disk where they would take much of the workspace's memory.
+  CorpusBuilder(bool verbatim, int threads, const Vocabulary* vocabulary, bool keeps_ascii,
+                Workspace workspace);
 
   // Whole lines; the last needs no line end.
   void add_lines(std::string_view text, Progress& progress);
@@ -66,8 +67,8 @@ class CorpusBuilder {
   // A run of whole lines.
   struct Chunk {
     int worker = 0;
-    std::vector<WordId> ids;
-    std::vector<Index> line_ends;  // these from stage 3 on
+    Stored<WordId> ids;
+    Stored<Index> line_ends;  // these from stage 3 on
     Index strays = 0, spaces = 0, sentences = 0;
   };
 
@@ -95,6 +96,8 @@ class CorpusBuilder {
   Separators separators_;
   const Vocabulary* vocabulary_;
   bool settles_ascii_;
+  Workspace workspace_;
+  Store store_;
   std::vector<Worker> workers_;
   std::vector<Chunk> chunks_;
 

@@ -23,12 +23,18 @@ void check_offsets(std::span<const Index> offsets, Index size) {
           "the offsets must rise from 0 to ", size);
 }
 
-Buffer<WordId> map_ids(std::span<const WordId> ids, std::span<const WordId> mapping, int threads) {
-  Buffer<WordId> mapped(std::ssize(ids));
+void map_ids(std::span<const WordId> ids, std::span<const WordId> mapping, std::span<WordId> mapped,
+             int threads) {
+  require(mapped.size() == ids.size(), "room for ", mapped.size(), " ids, not ", ids.size());
   parallel_for(std::ssize(ids), 1 << 15, threads, [&](Index begin, Index end) {
     check_ids(ids.subspan(begin, end - begin), std::ssize(mapping));
     for (Index i = begin; i < end; ++i) mapped[i] = mapping[ids[i]];
   });
+}
+
+Buffer<WordId> map_ids(std::span<const WordId> ids, std::span<const WordId> mapping, int threads) {
+  Buffer<WordId> mapped(std::ssize(ids));
+  map_ids(ids, mapping, mapped, threads);
   return mapped;
 }
 

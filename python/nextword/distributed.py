@@ -34,6 +34,7 @@ _LAUNCHERS = {
 }
 _PATIENCE_SECONDS = 3  # that a rank which has failed waits for the others to fail likewise
 _PIECE = 1 << 20  # numbers that are added up at once; MPI takes as much scratch memory
+_MESSAGE_BYTES = 1 << 30  # older libraries count in 32 bits
 _EXIT = "the end of the program"
 
 
@@ -60,6 +61,14 @@ class World:
     def exchange(self, values: Sequence[_T]) -> list[_T]:
         """Sends values[r] to rank r, and returns what each sent here. Arrays may have any size."""
         return list(values) if self.size == 1 else self._ranks.alltoall(values)
+
+    def pass_round(self, places: int, sent: memoryview, received: memoryview) -> None:
+        """Sends bytes to the rank so many places on, and fills `received` from as many back."""
+        target, source = (self.rank + places) % self.size, (self.rank - places) % self.size
+        starts = [range(0, len(each), _MESSAGE_BYTES) for each in (received, sent)]
+        requests = [self._ranks.Irecv(received[i : i + _MESSAGE_BYTES], source) for i in starts[0]]
+        requests += [self._ranks.Isend(sent[i : i + _MESSAGE_BYTES], target) for i in starts[1]]
+        _mpi().Request.Waitall(requests)
 
     def add_up(self, array: NDArray[_Item]) -> NDArray[_Item]:
         """Replaces a contiguous array's values with their sums over the ranks, and returns it."""

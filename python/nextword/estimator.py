@@ -110,7 +110,7 @@ class Estimator:
 
     def _saved_params(self) -> dict[str, Any]:
         """The settings that belong in a model file: not those of one machine, nor the words."""
-        left_out = ("threads", "progress", "vocabulary")
+        left_out = ("threads", "progress", "memory", "temp_dir", "vocabulary")
         return {name: value for name, value in self.get_params().items() if name not in left_out}
 
     def __repr__(self) -> str:

@@ -111,7 +111,7 @@ def read_blocks(
     with open_input(path) as stream:
         text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
         lines = start = 0
-        if span and span.start:
+        if span is not None and span.start:
             start = stream.seek(span.start - 1) + len(stream.readline())
         while span is None or (block_bytes := min(block_bytes, span.stop - stream.tell())) > 0:
             try:

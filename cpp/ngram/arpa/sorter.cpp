@@ -111,6 +111,7 @@ void Sorter::finish(bool is_highest) {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
   const Index size = starts.back();
+  check_nodes(size);
   Table table{symbol_buffer(size), Buffer<float>(size), Buffer<Context>(is_highest ? 0 : size + 1)};
   Buffer<Context>& contexts = tables_.back().contexts;
   parallel_tasks(buckets, threads_, [&](Index bucket, int worker) {

@@ -59,12 +59,12 @@ double back_off(const Family& family, std::span<const double> ratios, Index voca
 }  // namespace
 
 Discounts good_turing(const Order& order) {
-  const CountsOfCounts n = count_counts(order.ngrams.counts, order.settings.threads);
+  const CountsOfCounts& n = order.counts_of_counts;
   // Unigrams are discounted only to make room for words that were never seen.
   const Discounts ratios = order.n == 1 && n[0] == 0
                                ? Discounts{std::vector<double>(kLargestDiscounted, 1)}
                                : katz_ratios(n);
-  order.for_each_family(order.ngrams.counts, [&](const Family& family) {
+  order.for_each_family([&](const Family& family) {
     return back_off(family, ratios.values, order.settings.kept_words);
   });
   return ratios;

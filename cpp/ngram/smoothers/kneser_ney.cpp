@@ -14,14 +14,10 @@ namespace {
 // A discount of 0 could leave nothing for unseen words.
 constexpr double kRounding = 1e-9;
 
-std::span<const Count> adjusted_counts(const Order& order) {
-  return order.is_highest() ? order.ngrams.counts : order.ngrams.continuations;
-}
-
 // The discounts are for counts of 1, 2, and 3 or more.
 void subtract(const Order& order, double d1, double d2, double d3) {
   const std::array<double, 4> discount{0, d1, d2, d3};
-  order.for_each_family(adjusted_counts(order), [&](const Family& family) {
+  order.for_each_family([&](const Family& family) {
     return interpolate(family, family.total(),
                        [&](Count a) { return a - discount[std::min<Count>(a, 3)]; });
   });
@@ -31,7 +27,7 @@ void subtract(const Order& order, double d1, double d2, double d3) {
 
 // D(r) = r - (r + 1) Y n[r + 1] / n[r]: Chen and Goodman's equation 26.
 Discounts modified_kneser_ney(const Order& order) {
-  const CountsOfCounts n = count_counts(adjusted_counts(order), order.settings.threads);
+  const CountsOfCounts& n = order.counts_of_counts;
   const double y = n[1] / (n[1] + 2 * n[2]);
   Discounts discounts;
   for (const int r : {1, 2, 3}) {
@@ -47,7 +43,7 @@ Discounts modified_kneser_ney(const Order& order) {
 
 // D = n[1] / (n[1] + 2 n[2]), whatever the count.
 Discounts original_kneser_ney(const Order& order) {
-  const CountsOfCounts n = count_counts(adjusted_counts(order), order.settings.threads);
+  const CountsOfCounts& n = order.counts_of_counts;
   const bool fallback = n[1] == 0 || n[2] == 0;
   const double discount = fallback ? order.settings.fallback[0] : n[1] / (n[1] + 2 * n[2]);
   subtract(order, discount, discount, discount);

@@ -12,7 +12,7 @@ namespace nextword::ngram {
 
 Discounts laplace(const Order& order) {
   const double added = order.settings.add_k * order.settings.kept_words;
-  order.for_each_family(order.ngrams.counts, [&](const Family& family) {
+  order.for_each_family([&](const Family& family) {
     if (order.is_highest() || family.opens_sentence) {
       return interpolate(family, family.total() + added, [](Count c) -> double { return c; });
     }

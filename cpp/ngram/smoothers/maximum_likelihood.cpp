@@ -8,7 +8,7 @@
 namespace nextword::ngram {
 
 Discounts maximum_likelihood(const Order& order) {
-  order.for_each_family(order.ngrams.counts, [](const Family& family) {
+  order.for_each_family([](const Family& family) {
     return interpolate(family, family.total(), [](Count c) -> double { return c; });
   });
   return {};

@@ -14,7 +14,7 @@ namespace nextword::ngram {
 Discounts stupid_backoff(const Order& order) {
   constexpr double kFactor = 0.4;
   const double steps_down = std::pow(kFactor, order.settings.order - order.n);
-  order.for_each_family(order.ngrams.counts, [&](const Family& family) {
+  order.for_each_family([&](const Family& family) {
     const double scale = (family.opens_sentence ? 1 : steps_down) / family.total();
     for (Index i = 0; i < family.size; ++i) {
       family.probabilities[i] = scale * (family.counts[i] > 0 ? family.counts[i] : kFactor);

@@ -8,7 +8,7 @@
 namespace nextword::ngram {
 
 Discounts witten_bell(const Order& order) {
-  order.for_each_family(order.ngrams.counts, [](const Family& family) {
+  order.for_each_family([](const Family& family) {
     const Index different = family.size - std::count(family.counts, family.counts + family.size, 0);
     return interpolate(family, family.total() + different, [](Count c) -> double { return c; });
   });

@@ -1,5 +1,6 @@
 from __future__ import annotations
 import collections.abc
+import nextword._core
 import nextword._core.text
 import numpy
 import numpy.typing
@@ -52,9 +53,9 @@ def count(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabulary
     """
 def count_lines(vocabulary: nextword._core.text.Vocabulary, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], counts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], threads: typing.SupportsInt | typing.SupportsIndex) -> bytes:
     ...
-def estimate(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabulary_size: typing.SupportsInt | typing.SupportsIndex, order: typing.SupportsInt | typing.SupportsIndex, smoothing: str, prune: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], kept_words: typing.SupportsInt | typing.SupportsIndex, add_k: typing.SupportsFloat | typing.SupportsIndex, fallback: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(3)"], threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> tuple[Trie, list[tuple[list[float], bool]]]:
+def estimate(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabulary_size: typing.SupportsInt | typing.SupportsIndex, order: typing.SupportsInt | typing.SupportsIndex, smoothing: str, prune: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], kept_words: typing.SupportsInt | typing.SupportsIndex, add_k: typing.SupportsFloat | typing.SupportsIndex, fallback: typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(3)"], threads: typing.SupportsInt | typing.SupportsIndex, workspace: nextword._core.Workspace, world: typing.Any, receivers: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> tuple[list[dict[str, typing.Any]], list[tuple[list[float], bool]]]:
     """
-    Returns the trie, and each order's discounts with whether they are fallbacks.
+    Returns the levels, and each order's discounts with whether they are fallbacks. Only the first `receivers` ranks get levels.
     """
 def merge(models: collections.abc.Sequence[tuple[Trie, typing.Annotated[numpy.typing.ArrayLike, numpy.int32], typing.Annotated[numpy.typing.ArrayLike, numpy.float64]]], threads: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> Trie:
     ...

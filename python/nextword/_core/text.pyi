@@ -1,9 +1,10 @@
 from __future__ import annotations
 import collections.abc
+import nextword._core
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['CorpusBuilder', 'Vocabulary', 'close_sentences', 'count_ids', 'map_ids', 'sum_lines']
+__all__: list[str] = ['CorpusBuilder', 'Vocabulary', 'close_sentences', 'count_ids', 'map_ids', 'map_ids_into', 'sum_lines', 'text_buffer']
 class Vocabulary:
     @staticmethod
     def from_arrays(spellings: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8], offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.int64]) -> Vocabulary:
@@ -39,7 +40,7 @@ class Vocabulary:
     def words(self) -> list[str]:
         ...
 class CorpusBuilder:
-    def __init__(self, verbatim: bool, threads: typing.SupportsInt | typing.SupportsIndex, vocabulary: Vocabulary | None, keeps_ascii: bool) -> None:
+    def __init__(self, verbatim: bool, threads: typing.SupportsInt | typing.SupportsIndex, vocabulary: Vocabulary | None, keeps_ascii: bool, workspace: nextword._core.Workspace) -> None:
         ...
     def add_lines(self, block: bytes, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> None:
         ...
@@ -57,5 +58,11 @@ def count_ids(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vocabu
     ...
 def map_ids(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], mapping: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.int32]:
     ...
+def map_ids_into(ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], mapping: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], out: numpy.typing.NDArray[numpy.int32], threads: typing.SupportsInt | typing.SupportsIndex) -> None:
+    ...
 def sum_lines(values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
+def text_buffer(size: typing.SupportsInt | typing.SupportsIndex, workspace: nextword._core.Workspace) -> numpy.typing.NDArray[numpy.uint8]:
+    """
+    Uninitialised bytes, which are on disk if they are many.
+    """

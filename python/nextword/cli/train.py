@@ -62,13 +62,15 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             model.set_params(pretrained=options.load_vectors(pretrained))
         read = as_share if isinstance(model, NeuralLM) else as_corpus
         reading = Tokenizer(tokenizer, lowercase, encoding)
+        if isinstance(model, NgramLM):
+            share = model._read_text(options.text_files(text), reading)
+            options.save_ngrams(model._fit(share, everywhere=False), path)
+            return
         with resuming(model, path):
             corpus = read(options.text_files(text), reading, model.threads, model.progress)
             model.fit(corpus, **({} if valid is None else {"valid": valid}))
             if isinstance(model, Word2Vec):
                 options.save_vectors(model.vectors, path)
-            elif isinstance(model, NgramLM):
-                options.save_ngrams(model, path)
             else:
                 model.save(path)
 

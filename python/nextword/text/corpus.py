@@ -1,5 +1,6 @@
 """A text, read once and kept as word ids."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ from nextword.files import BLOCK_BYTES, STANDARD_STREAM, FilePath
 from nextword.text.reader import Reader, Source, text_blocks
 from nextword.text.tokenizer import Splitter, Token, Tokenizer
 from nextword.text.vocabulary import BOUNDARY, UNKNOWN, Vocabulary
+from nextword.workspace import DEFAULT_WORKSPACE, Folder, Memory, Workspace
 
 _Item = TypeVar("_Item", bound=np.generic)
 
@@ -30,6 +32,9 @@ class Corpus:
             to tokens.
         lowercase: Whether to lower the case first.
         encoding: The files' encoding.
+        memory: A budget such as "2G"; by default, most of what is free. Ids that would take more
+            than a sixteenth of it go to a temporary file, and are mapped from there.
+        temp_dir: The folder for that; by default, TMPDIR or /tmp.
 
     Attributes:
         vocabulary: The words that occur, commonest first after `<unk>` and `</s>`.
@@ -42,6 +47,7 @@ class Corpus:
     ids: Ids
     offsets: Integers
     settings: Tokenizer
+    _workspace = DEFAULT_WORKSPACE  # for its arrays, and those of the corpora that are made from it
 
     def __init__(
         self,
@@ -50,16 +56,19 @@ class Corpus:
         tokenizer: Splitter = "whitespace",
         lowercase: bool = False,
         encoding: str = "utf-8",
+        memory: Memory = None,
+        temp_dir: Folder = None,
         threads: int | None = None,
         progress: bool | None = None,
     ) -> None:
         settings = Tokenizer(tokenizer, lowercase, encoding)
         Estimator(threads=threads, progress=progress)  # checks them
-        reader = Reader(settings, threads, progress)
+        reader = Reader(settings, threads, progress, workspace=Workspace(memory, temp_dir))
         reader.add(source)
         self._fill_from(reader, settings)
 
     def _fill_from(self, reader: Reader, settings: Tokenizer) -> Self:
+        self._workspace = reader.workspace
         return self._fill(*reader.finish(), settings)
 
     def _fill(
@@ -86,6 +95,22 @@ class Corpus:
         cls, vocabulary: Vocabulary, ids: Ids, offsets: Integers, settings: Tokenizer
     ) -> Self:
         return cls.__new__(cls)._fill(vocabulary, None, ids, offsets, settings)
+
+    def _like(
+        self, vocabulary: Vocabulary, counts: Integers | None, ids: Ids, offsets: Integers
+    ) -> Self:
+        """Other ids, with the same settings and workspace."""
+        other = self.__new__(type(self))
+        other._workspace = self._workspace
+        return other._fill(vocabulary, counts, ids, offsets, self.settings)
+
+    def _within(self, workspace: Workspace) -> Self:
+        """The same text, for a job whose settings come before its own."""
+        same, own = copy.copy(self), self._workspace
+        same._workspace = Workspace(
+            workspace.memory or own.memory, workspace.temp_dir or own.temp_dir
+        )
+        return same
 
     @classmethod
     def from_ids(
@@ -134,7 +159,7 @@ class Corpus:
         starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return self._assemble(self.vocabulary, self.ids[positions], offsets, self.settings)
+        return self._like(self.vocabulary, None, self.ids[positions], offsets)
 
     def choose_vocabulary(self, min_count: int = 1, max_vocab: int | None = None) -> Vocabulary:
         """The commonest words. `max_vocab` counts `<unk>` and `</s>`, which are always kept."""
@@ -156,8 +181,9 @@ class Corpus:
         counts = np.zeros(len(vocabulary), np.int64)
         counts[mapping] = self.counts
         counts[UNKNOWN] = self.counts[mapping == UNKNOWN].sum()
-        ids = core.map_ids(self.ids, mapping, threads or 0)
-        return self.__new__(type(self))._fill(vocabulary, counts, ids, self.offsets, self.settings)
+        ids = self._workspace.empty(len(self.ids), np.int32)
+        core.map_ids_into(self.ids, mapping, ids, threads or 0)
+        return self._like(vocabulary, counts, ids, self.offsets)
 
 
 Text = Corpus | Source
@@ -165,7 +191,11 @@ Text = Corpus | Source
 
 
 def as_corpus(
-    text: Text, settings: Tokenizer | None, threads: int | None, progress: bool | None
+    text: Text,
+    settings: Tokenizer | None,
+    threads: int | None,
+    progress: bool | None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> Corpus:
     """`text` as a corpus. A trained model passes its `settings`, and an untrained one None."""
     if isinstance(text, Corpus):
@@ -181,6 +211,8 @@ def as_corpus(
         tokenizer=settings.splitter,
         lowercase=settings.lowercase,
         encoding=settings.encoding,
+        memory=workspace.memory,
+        temp_dir=workspace.temp_dir,
         threads=threads,
         progress=progress,
     )

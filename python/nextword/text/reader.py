@@ -16,6 +16,7 @@ from nextword.files import FilePath
 from nextword.progress import Bar
 from nextword.text.tokenizer import Sentence, Tokenizer
 from nextword.text.vocabulary import Vocabulary
+from nextword.workspace import DEFAULT_WORKSPACE, Workspace
 
 Source = FilePath | Iterable[os.PathLike[str]] | Iterable[Sentence]
 
@@ -36,7 +37,9 @@ class Reader:
         threads: int | None,
         progress: bool | None,
         vocabulary: Vocabulary | None = None,
+        workspace: Workspace = DEFAULT_WORKSPACE,
     ) -> None:
+        self.workspace = workspace
         self._tokenizer = tokenizer
         self._vocabulary = vocabulary
         self._rewrites_ascii = tokenizer.lowercase or tokenizer.splits_ascii
@@ -47,6 +50,7 @@ class Reader:
             self._threads,
             None if vocabulary is None else vocabulary._table,
             not self._rewrites_ascii,
+            workspace.for_core(),
         )
 
     def add(self, source: Source) -> None:

@@ -15,6 +15,7 @@ from nextword.text.corpus import Corpus, Text, as_corpus
 from nextword.text.reader import Reader, text_blocks
 from nextword.text.tokenizer import Tokenizer
 from nextword.text.vocabulary import Vocabulary
+from nextword.workspace import DEFAULT_WORKSPACE, Workspace
 
 
 class Share(Corpus):
@@ -25,7 +26,11 @@ class Share(Corpus):
 
 
 def as_share(
-    text: Text, settings: Tokenizer | None, threads: int | None, progress: bool | None
+    text: Text,
+    settings: Tokenizer | None,
+    threads: int | None,
+    progress: bool | None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> Corpus:
     """As `as_corpus`, but on several ranks, which all give the same text, this rank's `Share`.
 
@@ -33,14 +38,14 @@ def as_share(
     """
     with distributed.together("reading") as world:
         if world.size == 1 or isinstance(text, Share):
-            return as_corpus(text, settings, threads, progress)
+            return as_corpus(text, settings, threads, progress, workspace)
         paths, tokenizer = _paths_in(text), settings or Tokenizer()
         if any(p == files.STANDARD_STREAM or Path(p).is_fifo() for p in paths):
             raise ValueError("several ranks cannot share standard input or a pipe; name a file")
         divisible = bool(paths) and all(files.is_plain(p, tokenizer.encoding) for p in paths)
         if all(world.gather(divisible)):
-            return _read_part(paths, tokenizer, threads, progress, world)
-        return _take_part(as_corpus(text, settings, threads, progress), world)
+            return _read_part(paths, tokenizer, threads, progress, workspace, world)
+        return _take_part(as_corpus(text, settings, threads, progress, workspace), world)
 
 
 def _paths_in(text: Text) -> list[FilePath]:
@@ -65,9 +70,8 @@ def _take_part(corpus: Corpus, world: World) -> Share:
     first, last = np.searchsorted(corpus.offsets, [part.start, part.stop])
     offsets = corpus.offsets[first : None if world.rank == world.size - 1 else last + 1]
     ids, offsets = corpus.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
-    return Share.__new__(Share)._fill(
-        corpus.vocabulary, corpus.counts, ids, offsets, corpus.settings
-    )
+    share = Share.__new__(Share)._within(corpus._workspace)
+    return share._fill(corpus.vocabulary, corpus.counts, ids, offsets, corpus.settings)
 
 
 def _read_part(
@@ -75,11 +79,13 @@ def _read_part(
     tokenizer: Tokenizer,
     threads: int | None,
     progress: bool | None,
+    workspace: Workspace,
     world: World,
 ) -> Share:
     sizes = [Path(path).stat().st_size for path in paths]
     _require_same(sizes, "bytes", world)
-    part, reader = world.share(sum(sizes)), Reader(tokenizer, threads, progress)
+    part = world.share(sum(sizes))
+    reader = Reader(tokenizer, threads, progress, workspace=workspace)
     with Bar("reading", part.stop - part.start, progress, "B") as bar:
         for path, before in zip(paths, itertools.accumulate([0, *sizes]), strict=False):
             span = range(max(part.start - before, 0), part.stop - before)

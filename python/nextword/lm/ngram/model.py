@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar, Literal, Self
 
+from nextword import distributed
 from nextword._core import ngram as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.estimator import check_value, not_fitted, setting
@@ -16,8 +17,9 @@ from nextword.lm.ngram.unseen import with_unseen_ngrams
 from nextword.lm.trainable import TrainableLM
 from nextword.progress import Bar
 from nextword.storage import State
-from nextword.text import Corpus, Sentence, Text
-from nextword.text.corpus import as_corpus
+from nextword.text import Corpus, Sentence, Text, Tokenizer
+from nextword.text.shares import as_share
+from nextword.workspace import Folder, Memory, Workspace
 
 Smoothing = Literal[
     "kneser-ney",
@@ -38,7 +40,7 @@ class NgramLM(TrainableLM):
     """Predicts each word from the `order - 1` before it, by smoothed counts.
 
     Any text trains: where its counts cannot give the discounts, fallback values stand in, and
-    `info` says so. The model does not depend on the number of threads.
+    `info` says so. The model does not depend on the threads, the memory or the ranks.
     """
 
     kind: ClassVar[str] = "ngram"
@@ -55,6 +57,11 @@ class NgramLM(TrainableLM):
         (0.5, 1.0, 1.5),
         "Kneser-Ney's discounts for counts of 1, 2 and more, if the text gives none.",
     )
+    memory: Memory = setting(
+        None,
+        "A budget such as 2G, past which the work goes to disk; by default, most of what is free.",
+    )
+    temp_dir: Folder = setting(None, "The folder for that; by default, TMPDIR or /tmp.")
 
     def __post_init__(self) -> None:
         self._check_settings()
@@ -66,11 +73,17 @@ class NgramLM(TrainableLM):
         """Before any text is read."""
         training.thresholds(self.prune, self.order)
         training.check_fallback(self.discount_fallback)
+        Workspace(self.memory, self.temp_dir)
+
+    def _read_text(self, text: Text, settings: Tokenizer | None) -> Corpus:
+        """On several ranks, this one's share of it."""
+        self._check_settings()
+        workspace = Workspace(self.memory, self.temp_dir)
+        return as_share(text, settings, self.threads, self.progress, workspace)._within(workspace)
 
     def fit(self, text: Text) -> Self:
         """Trains on a text, starting afresh."""
-        self._check_settings()
-        return self._fit(as_corpus(text, None, self.threads, self.progress))
+        return self._fit(self._read_text(text, None))
 
     def partial_fit(self, text: Text) -> Self:
         """Adds a text, with the result that `fit` would give on all the texts so far."""
@@ -81,18 +94,26 @@ class NgramLM(TrainableLM):
                 "this model has probabilities but no counts, as any loaded, pruned, merged or "
                 "quantised one has; fit on all the text, or train a second model and merge the two"
             )
-        self._check_settings()
-        more = as_corpus(text, self._settings, self.threads, self.progress)
-        return self._fit(training.joined(self._corpus, more, self.threads))
+        more = self._read_text(text, self._settings)
+        return self._fit(training.joined(self._corpus._within(more._workspace), more, self.threads))
 
-    def _fit(self, source: Corpus, limit: Collection[str] | None = None) -> Self:
-        """`limit` names the only words to keep; the others' n-grams are counted, then pruned."""
+    @distributed.together("fit")
+    def _fit(
+        self, source: Corpus, limit: Collection[str] | None = None, everywhere: bool = True
+    ) -> Self:
+        """Trains on what `_read_text` gave.
+
+        Args:
+            limit: The only words to keep; the others' n-grams are counted, then pruned.
+            everywhere: Whether all the ranks get the model, or only the first, which saves it.
+        """
+        world = distributed.world()
         prune = training.thresholds(self.prune, self.order)
         corpus, vocabulary = training.kept_words_first(
             self._training_corpus(source), prune[0], limit, self.threads
         )
         with Bar("counting", len(corpus.ids) * self.order, self.progress, " n-grams") as bar:
-            trie, discounts = core.estimate(
+            levels, discounts = core.estimate(
                 corpus.ids,
                 len(corpus.vocabulary),
                 self.order,
@@ -102,9 +123,14 @@ class NgramLM(TrainableLM):
                 self.add_k,
                 self.discount_fallback,
                 self.threads or 0,
+                source._workspace.for_core(),
+                world,
+                world.size if everywhere else 1,
                 bar.update,
             )
-        facts = {**super()._saved_params(), "training_tokens": len(corpus.ids)}
+        training.add_bases(levels, len(vocabulary))
+        trie = core.Trie(levels, self.threads or 0) if levels else None
+        facts = {**super()._saved_params(), "training_tokens": int(corpus.counts.sum())}
         if discounts[0][0]:
             facts["discounts"] = [values for values, _ in discounts]
             facts["fallback_orders"] = [n for n, (_, used) in enumerate(discounts, 1) if used]
@@ -112,6 +138,7 @@ class NgramLM(TrainableLM):
         self._vocabulary, self._settings = vocabulary, corpus.settings
         return self
 
+    @distributed.once
     def to_arpa(self, path: FilePath) -> None:
         """Writes an ARPA file, compressed if its name ends with .gz, .bz2, .xz or .zst."""
         contents = arpa.Contents(self.vocabulary, self._trie, self._start_log_prob)

@@ -3,6 +3,7 @@
 import itertools
 import numbers
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -53,8 +54,27 @@ def kept_words_first(
 def joined(first: Corpus, second: Corpus, threads: int | None) -> Corpus:
     """One corpus after another, over the words of both."""
     words = Vocabulary(itertools.chain(first.vocabulary, second.vocabulary))
-    ids = core.map_ids(second.ids, words.ids_of(second.vocabulary, threads), threads or 0)
-    offsets = np.concatenate([first.offsets, second.offsets[1:] + len(first.ids)])
-    both = Corpus._assemble(words, np.concatenate([first.ids, ids]), offsets, first.settings)
-    ranking = words._table.by_frequency(both.counts)
-    return both.over(Vocabulary._wrap(words._table.subset(ranking)), threads)
+    counts = np.zeros(len(words), np.int64)
+    for corpus in (first, second):
+        counts[words.ids_of(corpus.vocabulary, threads)] += corpus.counts
+    ranked = Vocabulary._wrap(words._table.subset(words._table.by_frequency(counts)))
+    ids = first._workspace.empty(len(first.ids) + len(second.ids), np.int32)
+    for corpus, place in zip((first, second), np.split(ids, [len(first.ids)]), strict=True):
+        mapping = ranked.ids_of(corpus.vocabulary, threads)
+        core.map_ids_into(corpus.ids, mapping, place, threads or 0)
+    offsets = first._workspace.empty(len(first) + len(second) + 1, np.int64)
+    offsets[: len(first)] = first.offsets[:-1]
+    np.add(second.offsets, len(first.ids), out=offsets[len(first) :])
+    return first._like(ranked, counts[words.ids_of(ranked, threads)], ids, offsets)
+
+
+def add_bases(levels: list[dict[str, Any]], words: int) -> None:
+    """Completes the levels that have 2^32 children or more, of whose numbers they hold 32 bits.
+
+    A context has at most `words` children, so those of a block of contexts number less than that.
+    """
+    for level, children in itertools.pairwise(levels):
+        if len(children["log_probs"]) >= 2**32:
+            level["block_bits"] = bits = 32 - words.bit_length()
+            steps = np.diff(level["contexts"][:: 1 << bits, 0], prepend=np.uint32(0))
+            level["bases"] = np.cumsum(steps, dtype=np.int64)

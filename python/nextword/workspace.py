@@ -1,0 +1,119 @@
+"""The memory and the temporary folder that a job may use."""
+
+import dataclasses
+import errno
+import functools
+import os
+import re
+import resource
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nextword import _core
+from nextword.estimator import check_value
+from nextword.files import FilePath
+
+Memory = str | int | None
+Folder = str | os.PathLike[str] | None
+
+_Item = TypeVar("_Item", bound=np.generic)
+
+_SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:(%)|([KMGT])(?:I?B)?|B)\s*", re.IGNORECASE)
+_LEAST, _MOST = 1 << 20, 1 << 60
+_DEFAULT_SHARE = 0.8
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+@dataclasses.dataclass(frozen=True)
+class Workspace:
+    """The settings `memory` and `temp_dir`, checked. None leaves either to the system."""
+
+    memory: Memory = None
+    temp_dir: Folder = None
+
+    def __post_init__(self) -> None:
+        check_value("memory", self.memory, Memory, {})
+        check_value("temp_dir", self.temp_dir, Folder, {})
+        if self.memory is not None and self.budget() < _LEAST:
+            raise ValueError(f'memory must be at least "1M", not {self.memory!r}')
+        if self.temp_dir is not None:
+            _check_folder(self.temp_dir)
+
+    def budget(self) -> int:
+        """The memory, in bytes."""
+        if self.memory is None:
+            return max(int(_DEFAULT_SHARE * _free_memory()), _LEAST)
+        if not isinstance(self.memory, str):
+            return min(int(self.memory), _MOST)
+        if not (size := _SIZE.fullmatch(self.memory)):
+            raise ValueError(
+                f'memory must be a size such as "500M", "2G" or "50%", not {self.memory!r}'
+            )
+        number, percent, prefix = size.groups(" ")
+        unit = _total_memory() / 100 if percent == "%" else 1024 ** " KMGT".index(prefix.upper())
+        return int(min(float(number) * unit, _MOST))
+
+    def for_core(self) -> _core.Workspace:
+        """The same with the defaults filled in, as they are at this moment."""
+        folder = self.temp_dir or os.environ.get("TMPDIR") or "/tmp"
+        return _core.Workspace(self.budget(), os.fsencode(folder))
+
+    def empty(self, size: int, kind: type[_Item]) -> NDArray[_Item]:
+        """As `numpy.empty`, but an array that would take much of the memory is on disk."""
+        return _core.text.text_buffer(size * np.dtype(kind).itemsize, self.for_core()).view(kind)
+
+
+DEFAULT_WORKSPACE = Workspace()
+
+
+def _check_folder(folder: FilePath) -> None:
+    if not Path(folder).is_dir():
+        code = errno.ENOTDIR if Path(folder).exists() else errno.ENOENT
+    elif not os.access(folder, os.W_OK | os.X_OK):
+        code = errno.EACCES
+    else:
+        return
+    reason = f"{os.strerror(code)}, so it cannot hold temporary files"
+    raise OSError(code, reason, os.fspath(folder))
+
+
+def _free_memory() -> int:
+    """What this process may yet take, under each of the limits on it."""
+    mapped = resident = shared = data = 0
+    with suppress(OSError):  # only Linux has it
+        pages = Path("/proc/self/statm").read_text().split()
+        mapped, resident, shared, _, _, data, _ = (int(count) * _PAGE for count in pages)
+    free = _total_memory() - (resident - shared)
+    for limit, used in ((resource.RLIMIT_DATA, data), (resource.RLIMIT_AS, mapped)):
+        if (most := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
+            free = min(free, most - used)
+    return free
+
+
+@functools.cache
+def _total_memory() -> int:
+    """The machine's or the container's, shared out among the ranks that run here."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * _PAGE, *_cgroup_limits(Path("/"))]
+    return min(limits) // _core.local_ranks()
+
+
+def _cgroup_limits(root: Path) -> list[int]:
+    """Those of this process's control group and of the groups round it, in either version."""
+    limits = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers not in ("", "memory"):
+                continue
+            group = PurePath(path.lstrip("/"))
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for each in (group, *group.parents):
+                with suppress(OSError, ValueError):  # a container sees only the root; "max" is none
+                    limits.append(
+                        int((root / "sys/fs/cgroup" / controllers / each / name).read_text())
+                    )
+    return limits
