@@ -14,13 +14,12 @@ FEATURES = [str.lower, *functions(["shape", "affixes"])]
 
 
 class Network(nn.Module):
-    def __init__(self, rows, tags, encoder, embedding=96, hidden=128, sparse=False):
+    def __init__(self, rows, tags, encoder, embedding=96, hidden=128):
         super().__init__()
-        self.embedding = nn.EmbeddingBag(
-            rows + 1, embedding, mode="sum", sparse=sparse, padding_idx=0
-        )
+        self.embedding = nn.EmbeddingBag(rows + 1, embedding, mode="sum", sparse=True)
+        nn.init.zeros_(self.embedding.weight[0])  # padding_idx would leave the fast path
         nn.init.normal_(self.embedding.weight[1:], std=0.1)
-        self.dropout, self.encoder = nn.Dropout(0.3), encoder
+        self.dropout, self.encoder = nn.Dropout(0.2 if encoder == "cnn" else 0.3), encoder
         if encoder == "cnn":  # a product over windows is quicker here than Conv1d
             self.body = nn.ModuleList(nn.Linear(3 * n, hidden) for n in (embedding, hidden))
         else:
@@ -52,9 +51,9 @@ class Network(nn.Module):
 
     def forward(self, ids):
         """From (sentences, words, features), where 0 is no feature."""
-        if self.training:
-            ids = ids * (torch.rand(ids.shape) >= 0.2)
-        x = self.dropout(self.embedding(ids.flatten(0, 1)).unflatten(0, ids.shape[:2]))
+        bags = ids.flatten(0, 1)
+        kept = (torch.rand(bags.shape) >= 0.3).float() if self.training else None
+        x = self.dropout(self.embedding(bags, per_sample_weights=kept).unflatten(0, ids.shape[:2]))
         if self.encoder != "cnn":
             return self.output(self.dropout(self.body(x)[0]))
         for layer in self.body:
@@ -76,8 +75,8 @@ def batches(sentences, tokens, random=None):
 
 
 class Tagger:
-    def __init__(self, encoder, bfloat16, sparse):
-        self.encoder, self.bfloat16, self.sparse = encoder, bfloat16, sparse
+    def __init__(self, encoder, bfloat16):
+        self.encoder, self.bfloat16 = encoder, bfloat16
 
     def encode(self, sentences):
         """Each word's feature ids. Those of a training word are worked out only once."""
@@ -100,12 +99,12 @@ class Tagger:
         ids = self.encode(sentences)
         self.tags, tags = np.unique([t for _, tags in data for t in tags], return_inverse=True)
         hidden = 192 if self.encoder == "cnn" else 128
-        network = Network(len(self.values), len(self.tags), self.encoder, 96, hidden, self.sparse)
-        table, *others = network.parameters()
-        dense = others if self.sparse else [table, *others]
-        updates = [torch.optim.AdamW(dense, betas=(0.9, 0.99), weight_decay=0.1, fused=True)]
-        if self.sparse:
-            updates.append(torch.optim.SparseAdam([table], betas=(0.9, 0.99)))
+        network = Network(len(self.values), len(self.tags), self.encoder, 96, hidden)
+        table, *dense = network.parameters()
+        updates = [
+            torch.optim.AdamW(dense, betas=(0.9, 0.99), weight_decay=0.1, fused=True),
+            torch.optim.SparseAdam([table], betas=(0.9, 0.99)),
+        ]
         plan = [places for _ in range(epochs) for _, places in batches(sentences, 512, random)]
         for step, places in enumerate(plan):
             with torch.autocast("cpu", enabled=self.bfloat16):

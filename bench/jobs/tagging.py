@@ -56,7 +56,7 @@ def speed(trial: Trial, fit) -> None:
     with trial.timed("training"):
         tagger = fit(train)
     sentences, times = [words for words, _ in dev + test], []
-    for _ in range(3):
+    for _ in range(5):
         began = time.perf_counter()
         tagged = tagger.tag_many(sentences)
         times.append(time.perf_counter() - began)
@@ -71,17 +71,17 @@ def ours(trial: Trial, encoder: str) -> None:
     speed(trial, nw.Tagger(encoder=encoder, epochs=EPOCHS).fit)
 
 
-def pytorch(trial: Trial, encoder: str, bfloat16: bool, sparse: bool) -> None:
+def pytorch(trial: Trial, encoder: str, bfloat16: bool) -> None:
     from bench.jobs._torch_tagger import Tagger
 
-    speed(trial, partial(Tagger(encoder, bfloat16, sparse).fit, epochs=EPOCHS))
+    speed(trial, partial(Tagger(encoder, bfloat16).fit, epochs=EPOCHS))
 
 
 def race(encoder: str) -> Case:
     peers = [
         Side(
             f"PyTorch, {precision}",
-            partial(pytorch, encoder=encoder, bfloat16=precision == "bfloat16", sparse=False),
+            partial(pytorch, encoder=encoder, bfloat16=precision == "bfloat16"),
             target=3,
             packages=["torch"],
         )
@@ -99,8 +99,9 @@ JOB = Job(
     pixels in rows of {DIGITS} `mnist` digits.
 
     The `speed` cases train for one epoch from lists of words, and tag the development and test
-    parts, from lists of words to lists of tags. PyTorch has the same features, sizes and step, a
-    fused AdamW, and batches of one length, so it packs and masks nothing.
+    parts, from lists of words to lists of tags. PyTorch has the same features, sizes and step,
+    sparse updates of the embeddings, a fused AdamW, and batches of one length, so it packs and
+    masks nothing. Tagging is the best of five calls.
     """,
     [
         *(

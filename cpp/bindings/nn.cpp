@@ -92,6 +92,12 @@ void bind_layers(py::module_& module) {
         NoGil());
   }
   module.def(
+      "convolve",
+      [](const Tensor& x, const Tensor& filters, const Tensor& bias, const Ids& gaps) {
+        return without_gil([&] { return nn::convolve(x, filters, bias, as_span(gaps)); });
+      },
+      tensor("x"), tensor("filters"), tensor("bias"), "gaps"_a);
+  module.def(
       "activate",
       [](const Tensor& x, const std::string& f) { return nn::activate(x, activation_named(f)); },
       tensor("x"), "activation"_a, NoGil());

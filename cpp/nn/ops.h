@@ -61,6 +61,11 @@ struct Windows {
 // batch x count x (size * channels), with zeros beyond the ends: `dense` makes it a convolution.
 Tensor unfold(const Tensor& x, Windows windows);
 
+// relu(window @ filters + bias) for the window round each row of x, which is steps x channels and
+// holds sequences end to end with rows of zeros between them. The result is 0 in the rows `gaps`,
+// and where a window would pass an end, so the next layer can take it as it is.
+Tensor convolve(const Tensor& x, const Tensor& filters, const Tensor& bias, Ids gaps);
+
 // batch x count x channels: each window's maximum or mean, over the steps that exist.
 Tensor max_pool(const Tensor& x, Windows windows);
 Tensor mean_pool(const Tensor& x, Windows windows);

@@ -106,6 +106,14 @@ CASES = {
         [(3, 5), (19, 5)],
     ),
     "embedding": (lambda t: ops.embedding(t, IDS), lambda t: t[IDS], [(9, 5)]),
+    "convolve": (
+        lambda x, w, b: ops.convolve(x, w, b, np.array([3], np.int32)),
+        lambda x, w, b: (
+            np.maximum(np.nan_to_num(windows(x[None], 8, 4, 1, 1, 1)).reshape(8, 8) @ w + b, 0)
+            * np.c_[[0, 1, 1, 0, 1, 1, 0, 0]]
+        ),
+        [(8, 2), (8, 3), (3,)],
+    ),
     "embedding_sum": (
         lambda t: ops.embedding_sum(t, np.array([[[0, 69], [69, 69]], [[-1, 64], [-1, -2]]], "i4")),
         lambda t: np.array([[t[0] + t[69], 2 * t[69]], [t[64], 0 * t[0]]]),

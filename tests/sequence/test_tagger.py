@@ -48,10 +48,11 @@ def test_a_result_does_not_depend_on_what_shares_the_batch(encoder, precision):
     reading, weights = tagger._read(sentences), tagger._trained.weights
     together = np.empty((len(reading.unseen), len(tagger.tags)), np.float32)
     with running(bfloat16=tagger.info()["chosen"]["precision"] == "bfloat16", gradients=False):
-        states, places = network.read(weights, reading, np.arange(len(sentences)))
-        together[places] = network.logits(weights, states).softmax().numpy()
+        logits, places = network.logits(weights, reading, np.arange(len(sentences)))
+        together[places] = logits.softmax().numpy()
     assert np.array_equal(together, np.concatenate(list(map(tagger.probabilities, sentences))))
-    assert tagger.tag_many(sentences) == list(map(tagger.tag, sentences))
+    alone = list(map(tagger.tag, sentences))
+    assert tagger.set_params(threads=3).tag_many(sentences * 12) == alone * 12
 
 
 def test_every_form_of_data_gives_the_same_model(tmp_path):

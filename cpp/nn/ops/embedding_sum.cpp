@@ -56,7 +56,12 @@ Tensor embedding_sum(const Tensor& table, Ids ids, Shape shape) {
   const Index sums = result->rows(), grain = ceil_div(kernels::kStreamGrain, terms * width + 1);
   parallel_for(sums, grain, context().threads, [&](Index begin, Index end) {
     std::fill(result->data() + begin * width, result->data() + end * width, 0.0f);
+    constexpr Index kAhead = 4, kLine = 16;
     for (Index i = begin; i < end; ++i) {
+      for (const std::int32_t id : ids.subspan(std::min(i + kAhead, end - 1) * terms, terms)) {
+        for (Index j = 0; j < width && id >= 0; j += kLine)
+          __builtin_prefetch(table->data() + id * width + j);
+      }
       for (const std::int32_t id : ids.subspan(i * terms, terms)) {
         if (id >= 0) add_row(table->data() + id * width, result->data() + i * width, width);
       }

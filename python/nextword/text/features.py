@@ -12,12 +12,21 @@ Feature = str | Callable[[str], Hashable]
 """The name of a built-in feature, or a function from a word to its class."""
 
 
+class _Kinds(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        c = chr(code)
+        self[code] = "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c
+        return self[code]
+
+
+_KINDS = _Kinds()
+
+
 def shape(word: str) -> str:
     """The kinds of character, with runs written once: "Xx" for London, "d.d" for 3.14."""
-    kinds = (
-        "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word
-    )
-    return "".join(kind for kind, _ in itertools.groupby(kinds))
+    return "".join([kind for kind, _ in itertools.groupby(word.translate(_KINDS))])
 
 
 def _letters(part: slice) -> Callable[[str], str]:

@@ -24,6 +24,8 @@ TaggedData = FilePath | Iterable[tuple[Untagged, Iterable[Tag]]] | Iterable[list
 
 def split(sequence: Any) -> Any:
     """A string's words. Any other sequence as it is, or as a list if it has no length."""
+    if isinstance(sequence, list):
+        return sequence
     if isinstance(sequence, str):
         return sequence.split()
     if isinstance(sequence, bytes) or not isinstance(sequence, Iterable):
@@ -44,8 +46,12 @@ class Examples(NamedTuple):
     def of(cls, data: TaggedData, role: str) -> Self:
         """`role` is such as "training data"."""
         given: Any = read_conll(data) if isinstance(data, str | os.PathLike) else data
-        pairs = [_pair(example, f"example {i} of the {role}") for i, example in enumerate(given)]
-        tags = list(itertools.chain.from_iterable(tags for _, tags in pairs))
+        sequences, tags = [], []
+        for i, example in enumerate(given):
+            sequence, its_tags = _pair(example, f"example {i} of the {role}")
+            if len(its_tags):
+                sequences.append(sequence)
+                tags.extend(its_tags)
         if not tags:
             raise ValueError(f"the {role} is empty: it has no tags")
         kinds = set(map(type, tags))
@@ -54,7 +60,7 @@ class Examples(NamedTuple):
                 raise TypeError(f"a tag must be a string or an integer, not {kind.__name__}")
         if not kinds <= {str, int, bool}:
             tags = [tag.item() if isinstance(tag, np.generic) else tag for tag in tags]
-        return cls([sequence for sequence, tags in pairs if tags], tags)
+        return cls(sequences, tags)
 
     @property
     def are_frames(self) -> bool:
@@ -77,7 +83,7 @@ class Examples(NamedTuple):
         return ids, names
 
 
-def _pair(example: Any, where: str) -> tuple[Any, list[Any]]:
+def _pair(example: Any, where: str) -> tuple[Any, Any]:
     if isinstance(example, list) and all(isinstance(x, tuple) and len(x) == 2 for x in example):
         return [word for word, _ in example], [tag for _, tag in example]
     if not isinstance(example, tuple | list) or len(example) != 2:
@@ -88,7 +94,7 @@ def _pair(example: Any, where: str) -> tuple[Any, list[Any]]:
     sequence, tags = split(example[0]), example[1]
     if not isinstance(tags, Iterable):
         raise TypeError(f"{where} has {tags!r} for its tags; give a list, with one for each step")
-    tags = tags.tolist() if isinstance(tags, np.ndarray) else list(split(tags))
+    tags = tags.tolist() if isinstance(tags, np.ndarray) else split(tags)
     if len(sequence) != len(tags):
         unit = "frames" if is_frames(sequence) else "words"
         raise ValueError(f"{where} has {len(sequence)} {unit} and {len(tags)} tags")

@@ -12,6 +12,7 @@ from nextword.nn.course import Lesson, Record
 from nextword.sequence.batches import by_length
 from nextword.sequence.tagging import network
 from nextword.sequence.tagging.lexicon import Reading
+from nextword.sequence.tagging.settings import Plan
 
 _HOPELESS = 10  # times the loss of guessing
 
@@ -24,8 +25,8 @@ class Tags(Lesson[Integers]):
     reading: Reading
     tags: Ids
     held_out: tuple[Reading, Ids] | None
-    tokens: int
-    noise: Noise
+    plan: Plan
+    threads: int | None
 
     def __post_init__(self) -> None:
         sequences = self.reading.sequences
@@ -39,20 +40,24 @@ class Tags(Lesson[Integers]):
         )
 
     def batches(self, random: Random) -> Sequence[Integers]:
-        return by_length(self.reading.sequences.lengths, tokens=self.tokens, random=random)
+        return by_length(
+            self.reading.sequences.lengths, tokens=self.plan.batch_tokens, random=random
+        )
 
     def loss(self, batch: Integers, random: Random) -> tuple[Tensor, int]:
-        noise = dataclasses.replace(self.noise, seed=int(random.integers(1 << 62)))
-        states, places = network.read(self.weights, self.reading, batch, noise, random)
-        logits = network.logits(self.weights, states)
+        noise = Noise(
+            self.plan.dropout, self.plan.feature_dropout, seed=int(random.integers(1 << 62))
+        )
+        logits, places = network.logits(self.weights, self.reading, batch, noise, random)
         return ops.cross_entropy(logits, self.tags[places]), len(places)
 
     def judge(self) -> Record:
         if self.held_out is None:
             return {}
         reading, tags = self.held_out
+        bfloat16 = self.plan.precision == "bfloat16"
         mistakes = sum(
-            int((network.logits(self.weights, states).numpy().argmax(1) != tags[places]).sum())
-            for states, places in network.read_all(self.weights, reading)
+            int((logits.numpy().argmax(1) != tags[places]).sum())
+            for logits, places in network.score_all(self.weights, reading, self.threads, bfloat16)
         )
         return {"valid_error": mistakes / len(tags)}

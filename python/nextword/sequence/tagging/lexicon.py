@@ -42,7 +42,7 @@ class Lexicon:
 
     Attributes:
         words: The words, as they were written.
-        values: Each value, after the number of its feature. The first is the lower-cased word.
+        values: For each feature, its values. The first feature is the lower-cased word.
         table: Each word's feature ids, so that only an unseen word costs any Python.
     """
 
@@ -51,12 +51,12 @@ class Lexicon:
         words: Vocabulary,
         features: Sequence[Feature],
         vectors: WordVectors | None,
-        known: tuple[Vocabulary, Ids] | None = None,
+        known: tuple[list[Vocabulary], Ids] | None = None,
     ) -> None:
         self.words, self.features, self.vectors = words, list(features), vectors
         if known is None:
             described = self._describe(list(words))
-            self.values = Vocabulary(itertools.chain.from_iterable(described))
+            self.values = list(map(Vocabulary, described))
             self.table = self._ids(described)
         else:
             self.values, self.table = known
@@ -70,14 +70,16 @@ class Lexicon:
 
     def __len__(self) -> int:
         """The number of feature ids."""
-        return len(self.values) - _MARKERS
+        return sum(len(values) - _MARKERS for values in self.values)
 
     def _describe(self, words: list[str]) -> list[list[str]]:
-        each = enumerate([str.lower, *functions(self.features)])
-        return [[f"{i} {value}" for value in map(function, words)] for i, function in each]
+        return [list(map(str, map(f, words))) for f in (str.lower, *functions(self.features))]
 
     def _ids(self, described: list[list[str]]) -> Ids:
-        return np.stack([self.values.encode(values) for values in described], 1) - _MARKERS
+        """The features' values are numbered on from one feature to the next."""
+        ids = np.stack(list(map(Vocabulary.encode, self.values, described)), 1) - _MARKERS
+        firsts = offsets_of([len(values) - _MARKERS for values in self.values])[:-1]
+        return np.where(ids < 0, -1, ids + firsts.astype(np.int32))
 
     def read(self, sentences: Sequence[Any]) -> Reading:
         tokens = _tokens(sentences)
@@ -102,15 +104,15 @@ class Lexicon:
         return {
             "words": self.words._to_state(),
             "features": self.features,
-            "values": self.values._to_state(),
+            "values": [values._to_state() for values in self.values],
             "table": self.table,
             "vectors": None if self.vectors is None else pack(self.vectors),
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        words, values = (Vocabulary._from_state(state[name]) for name in ("words", "values"))
-        table = state["table"].reshape(len(words), 1 + len(functions(state["features"])))
+        words, *values = map(Vocabulary._from_state, [state["words"], *state["values"]])
+        table = state["table"].reshape(len(words), len(values))
         vectors: Any = state["vectors"] and unpack(state["vectors"])
         return cls(words, state["features"], vectors, (values, table))
 
@@ -125,7 +127,7 @@ def _distinct(tokens: list[Any]) -> tuple[list[str], Integers]:
     """The distinct tokens, normalised, and each token's place among them."""
     places = dict(zip(dict.fromkeys(tokens), itertools.count()))
     rows = np.fromiter(map(places.__getitem__, tokens), np.int64, len(tokens))
-    return [_normalise(spelling(token)) for token in places], rows
+    return [t if type(t) is str and t.isascii() else _normalise(spelling(t)) for t in places], rows
 
 
 def _directions(vectors: WordVectors, words: list[str]) -> Floats:

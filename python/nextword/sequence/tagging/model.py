@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from nextword._core.nn import Tensor
 from nextword.arrays import Floats, Ids
 from nextword.estimator import not_fitted
-from nextword.lm.neural.parts import Arrays, Noise, Random, Weights
+from nextword.lm.neural.parts import Arrays, Random, Weights
 from nextword.model import Model
 from nextword.nn.context import running
 from nextword.nn.course import Course, OnEpoch, Record
@@ -64,6 +65,10 @@ class Tagger(TaggerSettings, Model):
         self.history: list[Record] = []
         self._learned: _Learned | None = None
         self._chosen: dict[str, Any] = {}
+        self._packed: dict[bool, Weights] = {}  # by whether products are in bfloat16
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_packed": {}}
 
     @property
     def _trained(self) -> _Learned:
@@ -142,10 +147,10 @@ class Tagger(TaggerSettings, Model):
             held = Examples.of(valid, "validation data")
             held_out = learned.read(held.sequences), held.known_tag_ids(learned.tags)[0]
         plan, reading = self._plan(learned.size(), len(tags)), learned.read(examples.sequences)
-        noise = Noise(plan.dropout, plan.feature_dropout)
-        lesson = Tags(learned.weights, reading, tags, held_out, plan.batch_tokens, noise)
+        lesson = Tags(learned.weights, reading, tags, held_out, plan, self.threads)
         history = Course(lesson, self, plan, random).run(on_epoch)
         self._learned, self._chosen = learned, self._shape() | dataclasses.asdict(plan)
+        self._packed = {}
         return history
 
     def tag(self, sentence: Untagged) -> list[Tag]:
@@ -160,9 +165,9 @@ class Tagger(TaggerSettings, Model):
 
     def probabilities(self, sentence: Untagged) -> Floats:
         """A row for each word or frame, with a column for each of `tags`."""
-        reading, weights = self._read([sentence]), self._trained.weights
+        reading = self._read([sentence])
         out = np.empty((len(reading.unseen), len(self._trained.tags)), np.float32)
-        return self._run(reading, out, lambda x: network.logits(weights, x).softmax().numpy())
+        return self._run(reading, out, lambda logits: logits.softmax().numpy())
 
     def evaluate(self, data: TaggedData) -> scores.TagEvaluation:
         """Accuracy, overall and on unseen words, and span F1 if the tags mark spans."""
@@ -178,21 +183,21 @@ class Tagger(TaggerSettings, Model):
         return self._trained.read(list(map(split, sentences)))
 
     def _best(self, reading: Reading) -> Ids:
-        out, weights = np.empty(len(reading.unseen), np.int32), self._trained.weights
-        return self._run(reading, out, lambda x: network.logits(weights, x).numpy().argmax(1))
+        out = np.empty(len(reading.unseen), np.int32)
+        return self._run(reading, out, lambda logits: logits.numpy().argmax(1))
 
     def _run(
         self, reading: Reading, out: NDArray[Any], finish: Callable[[Tensor], NDArray[Any]]
     ) -> NDArray[Any]:
-        """Fills `out` with what `finish` makes of each step's last hidden vector."""
+        """Fills `out` with what `finish` makes of each step's scores."""
         bfloat16 = precision_for(self.precision, self._trained.size()) == "bfloat16"
         show = self.progress if len(out) > _TOKENS_FOR_A_BAR else False
-        with (
-            running(threads=self.threads or 0, gradients=False, bfloat16=bfloat16),
-            Bar("tagging", len(out), show) as bar,
-        ):
-            for states, places in network.read_all(self._trained.weights, reading):
-                out[places] = finish(states)
+        if bfloat16 not in self._packed:
+            self._packed[bfloat16] = network.packed(self._trained.weights, bfloat16)
+        batches = network.score_all(self._packed[bfloat16], reading, self.threads, bfloat16)
+        with running(threads=1), Bar("tagging", len(out), show) as bar, closing(batches):
+            for logits, places in batches:
+                out[places] = finish(logits)
                 bar.update(len(places))
         return out
 

@@ -1,24 +1,34 @@
 """A tagger's network: inputs, an encoder, and a score for each tag at each step."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nextword._core import nn as ops
+from nextword._core import worker_count
 from nextword._core.nn import Tensor
-from nextword.arrays import Floats, Integers
+from nextword.arrays import Integers
 from nextword.lm.neural.parts import Arrays, Noise, Random, Weights, uniform
+from nextword.nn.context import running
 from nextword.sequence import inputs, recurrent
-from nextword.sequence.batches import Batch, by_length
+from nextword.sequence.batches import Sequences, by_length
 from nextword.sequence.inputs import Frames
 from nextword.sequence.tagging.lexicon import Lexicon, Reading
 
 Encoder = Literal["cnn", "rnn", "lstm", "bilstm"]
 
-_TAGGING_TOKENS = 1024  # in a batch, so that its activations stay in cache
+_TAGGING_TOKENS = 768  # in a batch, so that its activations stay in cache
 _NO_NOISE = Noise()
+_PACKED = (".input", ".recurrent", "output")
+_LAYER = re.compile(r"layer\d+\.bias")
+
+_Embed = Callable[[Integers], Tensor]
+_Encoded = tuple[Tensor, NDArray[np.bool_], Integers]
+"""The last layer's vectors, which of them are not padding, and the places of those."""
 
 
 def initialise(
@@ -55,62 +65,106 @@ def initialise(
     return arrays
 
 
-def read(
+def logits(
     weights: Weights,
     reading: Reading,
     rows: Integers,
     noise: Noise = _NO_NOISE,
     random: "Random | None" = None,
 ) -> tuple[Tensor, Integers]:
-    """The last layer's vector for each step of some sequences, and each step's place in all."""
-    batch = reading.sequences.batch(rows)
-    if is_convolutional := "layer0.filters" in weights:  # windows slide along the middle axis
-        batch = Batch(batch.values.swapaxes(0, 1), batch.real.T, batch.places.T)
-    x, layer = noise.drop(_embed(weights, reading, batch, noise, random), noise.dropout), 0
-    while f"layer{layer}.bias" in weights:
-        if is_convolutional:
-            x = _convolve(weights, f"layer{layer}", x, batch.real)
-        else:
-            x = recurrent.encode(weights, f"layer{layer}", x, batch.real).states()
-        x, layer = noise.drop(x, noise.dropout), layer + 1
-    x = x.reshape(-1, x.shape[-1])
-    if not batch.real.all():
-        x = ops.embedding(x, np.flatnonzero(batch.real).astype(np.int32))
-    return x, batch.places[batch.real]
+    """A row of scores for each step of some sequences, and each step's place in the reading."""
+
+    def embed(places: Integers) -> Tensor:
+        return noise.drop(_embed(weights, reading, places, noise, random), noise.dropout)
+
+    layers = [name.removesuffix(".bias") for name in weights if _LAYER.fullmatch(name)]
+    body = _convolutions if "layer0.filters" in weights else _recurrences
+    x, real, places = body(weights, layers, reading.sequences, rows, embed, noise)
+    scores = ops.dense(x, weights["output"], weights["output.bias"]).reshape(real.size, -1)
+    if len(places) < real.size:
+        scores = ops.embedding(scores, np.flatnonzero(real).astype(np.int32))
+    return scores, places
 
 
-def logits(weights: Weights, states: Tensor) -> Tensor:
-    return ops.dense(states, weights["output"], weights["output.bias"])
+def packed(weights: Weights, bfloat16: bool) -> Weights:
+    """The same weights, laid out once for all their products. They must not change afterwards."""
+    with running(bfloat16=bfloat16):
+        return {
+            name: ops.packed(weight) if name.endswith(_PACKED) else weight
+            for name, weight in weights.items()
+        }
 
 
-def read_all(weights: Weights, reading: Reading) -> Iterator[tuple[Tensor, Integers]]:
-    """`read`, for one batch after another."""
-    for rows in by_length(reading.sequences.lengths, tokens=_TAGGING_TOKENS):
-        yield read(weights, reading, rows)
+def score_all(
+    weights: Weights, reading: Reading, threads: int | None, bfloat16: bool
+) -> Generator[tuple[Tensor, Integers], None, None]:
+    """`logits` for all the sequences. With batches enough, each thread takes whole ones."""
+    batches = by_length(reading.sequences.lengths, tokens=_TAGGING_TOKENS)
+    workers = worker_count(threads or 0)
+    apart = 1 < workers <= len(batches)
+
+    def score(rows: Integers) -> tuple[Tensor, Integers]:
+        with running(threads=1 if apart else workers, gradients=False, bfloat16=bfloat16):
+            return logits(weights, reading, rows)
+
+    if not apart:
+        yield from map(score, batches)
+        return
+    with ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(score, batches)
 
 
 def _embed(
-    weights: Weights, reading: Reading, batch: Batch, noise: Noise, random: "Random | None"
+    weights: Weights, reading: Reading, places: Integers, noise: Noise, random: "Random | None"
 ) -> Tensor:
     """The sum of the embeddings of a word's features, plus its pretrained vector @ pretrained."""
+    values = reading.sequences.values.take(places, axis=0)
     if "frames" in weights:
-        return inputs.embed(weights, batch.values)
-    ids = batch.values
+        return inputs.embed(weights, values)
     if random is not None:
-        ids = np.where(random.random(ids.shape, np.float32) < noise.word_dropout, -1, ids)
-    x = ops.embedding_sum(weights["embedding"], ids)
+        values[random.random(values.shape, np.float32) < noise.word_dropout] = -1
+    x = ops.embedding_sum(weights["embedding"], values)
     if reading.pretrained is None:
         return x
     matrix, rows = reading.pretrained
-    vectors: Floats = matrix[rows[batch.places]]
-    return x + ops.dense(Tensor(vectors), weights["pretrained"])
+    return x + ops.dense(Tensor(matrix[rows[places]]), weights["pretrained"])
 
 
-def _convolve(weights: Weights, name: str, x: Tensor, real: NDArray[np.bool_]) -> Tensor:
-    """relu(window @ filters + bias), where a window has zeros beyond its sequence's ends."""
-    filters, (_, steps, width) = weights[f"{name}.filters"], x.shape
-    window = filters.shape[0] // width
-    if not real.all():
-        x = x * real[:, :, None]
-    windows = ops.unfold(x, steps, window, padding=(window - 1) // 2)
-    return ops.dense(windows, filters, weights[f"{name}.bias"], "relu")
+def _recurrences(
+    weights: Weights,
+    layers: list[str],
+    sequences: Sequences,
+    rows: Integers,
+    embed: _Embed,
+    noise: Noise,
+) -> _Encoded:
+    """The sequences stand side by side."""
+    batch = sequences.batch(rows)
+    x = embed(batch.places)
+    for name in layers:
+        x = noise.drop(recurrent.encode(weights, name, x, batch.real).states(), noise.dropout)
+    return x, batch.real, batch.places[batch.real]
+
+
+def _convolutions(
+    weights: Weights,
+    layers: list[str],
+    sequences: Sequences,
+    rows: Integers,
+    embed: _Embed,
+    noise: Noise,
+) -> _Encoded:
+    """The sequences stand end to end, with zeros between them that no window reaches across."""
+    starts = sequences.offsets[rows]
+    lengths = sequences.offsets[rows + 1] - starts
+    steps = np.arange(lengths.sum(), dtype=np.int32)
+    places = steps + (starts + lengths - lengths.cumsum()).repeat(lengths)
+    x = embed(places)
+    gap = weights["layer0.filters"].shape[0] // x.shape[1] // 2
+    sources = np.full(len(steps) + gap * (len(rows) + 1), -1, np.int32)
+    sources[steps + gap * np.arange(1, len(rows) + 1).repeat(lengths)] = steps
+    x, gaps = ops.embedding_sum(x, sources[:, None]), np.flatnonzero(sources < 0).astype(np.int32)
+    for name in layers:
+        x = ops.convolve(x, weights[f"{name}.filters"], weights[f"{name}.bias"], gaps)
+        x = noise.drop(x, noise.dropout)
+    return x, sources >= 0, places

@@ -46,11 +46,14 @@ class TaggerSettings(CourseSettings):
         ("shape", "affixes"), "The inputs for a word, beside its lower-cased form."
     )
     pretrained: WordVectors | None = None
-    dropout: float = setting(
-        0.3, "The share of the inputs and hidden units to drop.", at_least=0, below=1
+    dropout: float | None = setting(
+        None,
+        "The share of the inputs and hidden units to drop; by default 0.3, or 0.2 in a cnn.",
+        at_least=0,
+        below=1,
     )
     feature_dropout: float = setting(
-        0.2, "The share of a word's features to drop, its form too.", at_least=0, below=1
+        0.3, "The share of a word's features to drop, its form too.", at_least=0, below=1
     )
     batch_tokens: int | None = setting(
         None, "Words or frames in a step; by default 512, or fewer for little data.", at_least=1
@@ -83,9 +86,10 @@ class TaggerSettings(CourseSettings):
         epochs = min(max(round(12 * (2e5 / tokens) ** 0.3), 2), 40)
         rate = 0.005 if self.optimizer == "adamw" else 1.0
         step = min(max(tokens // _STEPS_IN_AN_EPOCH, _STEP_TOKENS // 16), _STEP_TOKENS)
+        dropout = 0.2 if self.encoder == "cnn" else 0.3
         return Plan(
             **dataclasses.asdict(self._regimen(weights=weights, epochs=epochs, learning_rate=rate)),
             batch_tokens=self.batch_tokens or step,
-            dropout=self.dropout,
+            dropout=dropout if self.dropout is None else self.dropout,
             feature_dropout=self.feature_dropout,
         )
