@@ -10,8 +10,16 @@ from nextword._core.nn import Tensor
 from nextword.arrays import Floats, Ids
 from nextword.lm.neural.parts import Arrays, Layout, Noise, Random, Weights, uniform
 from nextword.text import Vocabulary
-from nextword.text.features import Feature, feature_ids
+from nextword.text.features import Feature, feature_ids, functions
 from nextword.vectors import WordVectors
+
+
+def check_setting(name: str, value: Any) -> None:
+    """Checks `features` and `pretrained`, whose annotations cannot."""
+    if name == "features":
+        functions(value)
+    elif name == "pretrained" and not isinstance(value, WordVectors | None):
+        raise TypeError(f"pretrained must be a WordVectors, not {type(value).__name__}")
 
 
 def initialise(

@@ -33,7 +33,7 @@ class Tags(Lesson[Integers]):
         super().__init__(
             "tagger",
             self.weights,
-            data=[sequences.values, sequences.offsets, self.tags],
+            data=[sequences.values, sequences.offsets, self.tags, *(self.reading.pretrained or ())],
             size=len(self.tags),
             lazy=True,
             hopeless=_HOPELESS * math.log(len(self.weights["output.bias"]) + 1),

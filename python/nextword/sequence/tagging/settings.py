@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from nextword.estimator import setting
+from nextword.lm.neural.inputs import check_setting
 from nextword.nn.settings import CourseSettings, Regimen
 from nextword.sequence.tagging.network import Encoder
-from nextword.text.features import Feature, functions
+from nextword.text.features import Feature
 from nextword.vectors import WordVectors
 
 _STEP_TOKENS = 512
@@ -60,10 +61,7 @@ class TaggerSettings(CourseSettings):
     )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "features":
-            functions(value)
-        elif name == "pretrained" and not isinstance(value, WordVectors | None):
-            raise TypeError(f"pretrained must be a WordVectors, not {type(value).__name__}")
+        check_setting(name, value)
         super().__setattr__(name, value)
 
     def _saved_params(self) -> dict[str, Any]:
