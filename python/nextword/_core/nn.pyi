@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Decoder', 'Optimizer', 'Tensor', 'absolute_error', 'activate', 'attention', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'gradient_rows', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'spread_gradient', 'squared_error', 'swap_context', 'unfold']
+__all__: list[str] = ['Decoder', 'Optimizer', 'Tensor', 'absolute_error', 'activate', 'attention', 'bfloat16_is_faster', 'binary_cross_entropy', 'cache_probabilities', 'concatenate', 'convolve', 'cross_entropy', 'dense', 'dropout', 'elman', 'embedding', 'embedding_sum', 'gradient_rows', 'has_bfloat16', 'log_softmax', 'loss_within_classes', 'lstm', 'max_pool', 'mean_pool', 'output_loss', 'packed', 'release_memory', 'softmax', 'spread_gradient', 'squared_error', 'swap_context', 'unfold']
 class Tensor:
     """
     A float32 array that records what is computed from it.
@@ -158,6 +158,8 @@ def concatenate(parts: collections.abc.Sequence[Tensor], axis: typing.SupportsIn
     """
     Joins tensors along an axis.
     """
+def convolve(x: Tensor, filters: Tensor, bias: Tensor, gaps: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
+    ...
 def cross_entropy(logits: Tensor, targets: typing.Annotated[numpy.typing.ArrayLike, numpy.int32]) -> Tensor:
     ...
 def dense(x: Tensor, weights: Tensor, bias: Tensor | None = None, activation: str = 'linear', transposed: bool = False) -> Tensor:
