@@ -142,9 +142,9 @@ JOB = Job(
     epochs, and `once` has 1 epoch. A number is the dimensions. gensim reads with `corpus_file=`,
     its fastest way. Each peer runs once, and nextword with the seeds 0, 1 and 2.
 
-    Subwords and 300 dimensions are timed beside their peers for one epoch on both sides, in which
-    reading the text weighs more than in five. `alone` gives the quality after five, where
-    fastText's analogies were 58.1 in a separate run. On two workers, gensim's rate falls only
+    On `wiki`, the `once` cases stand for those whose peers take many minutes. Both sides run one
+    epoch, in which reading the text weighs more than in five. `alone` gives the quality after five,
+    where fastText's analogies were 58.1 in a separate run. On two workers, gensim's rate falls only
     halfway in a single epoch, which with subwords changes its scores greatly.
 
     `analogies` is the percentage right among the 30,000 commonest words, and `wordsim` is
@@ -155,6 +155,7 @@ JOB = Job(
     """,
     [
         *(case("wiki", variant, *VARIANTS[variant]) for variant in VARIANTS),
+        case("wiki", "-hierarchical-once", {"hierarchical": True} | ONCE, 8),
         case("wiki", "-subwords-once", FASTTEXT | ONCE, 10),
         alone(case("wiki", "-subwords-alone", FASTTEXT)),
         case("wiki", "-300-once", {"dim": 300} | ONCE, 10),
