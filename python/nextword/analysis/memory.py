@@ -36,8 +36,8 @@ def recall(
     cell: Literal["lstm", "elman"],
     distance: int = 100,
     *,
-    gain: float = 0.8,
-    steps: int = 1000,
+    gain: float = 0.5,
+    steps: int = 2000,
     seed: int = 0,
     threads: int | None = None,
 ) -> Recall:
