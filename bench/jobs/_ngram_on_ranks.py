@@ -30,10 +30,11 @@ def main(arguments: list[str]) -> None:
         figures["MB_sent"] += len(sent) / 1e6
         pass_round(world, places, sent, into)
 
-    def timed(*given: object, **named: object) -> None:
+    def timed(*given: object, **named: object) -> NgramLM:
         began = time.perf_counter()
-        fit(*given, **named)
+        model = fit(*given, **named)
         seconds.append(time.perf_counter() - began)
+        return model
 
     distributed.World.pass_round, NgramLM._fit = counted, timed
     threading.Thread(target=watch, daemon=True).start()
