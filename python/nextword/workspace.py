@@ -46,7 +46,8 @@ class Workspace:
     def budget(self) -> int:
         """The memory, in bytes."""
         if self.memory is None:
-            return max(int(_DEFAULT_SHARE * _free_memory()), _LEAST)
+            _, resident, _ = _memory_in_use()
+            return max(int(_DEFAULT_SHARE * (_total_memory() - resident)), _LEAST)
         if not isinstance(self.memory, str):
             return min(int(self.memory), _MOST)
         if not (size := _SIZE.fullmatch(self.memory)):
@@ -58,9 +59,14 @@ class Workspace:
         return int(min(float(number) * unit, _MOST))
 
     def for_core(self) -> _core.Workspace:
-        """The same with the defaults filled in, as they are at this moment."""
+        """The same with the defaults filled in, and within what `ulimit` leaves at this moment."""
+        memory = self.budget()
+        mapped, _, data = _memory_in_use()
+        for limit, used in ((resource.RLIMIT_DATA, data), (resource.RLIMIT_AS, mapped)):
+            if (most := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
+                memory = min(memory, max(int(_DEFAULT_SHARE * (most - used)), _LEAST))
         folder = self.temp_dir or os.environ.get("TMPDIR") or "/tmp"
-        return _core.Workspace(self.budget(), os.fsencode(folder))
+        return _core.Workspace(memory, os.fsencode(folder))
 
     def empty(self, size: int, kind: type[_Item]) -> NDArray[_Item]:
         """As `numpy.empty`, but an array that would take much of the memory is on disk."""
@@ -81,17 +87,13 @@ def _check_folder(folder: FilePath) -> None:
     raise OSError(code, reason, os.fspath(folder))
 
 
-def _free_memory() -> int:
-    """What this process may yet take, under each of the limits on it."""
+def _memory_in_use() -> tuple[int, int, int]:
+    """This process's addresses, its resident memory apart from files, and its data segments."""
     mapped = resident = shared = data = 0
     with suppress(OSError):  # only Linux has it
         pages = Path("/proc/self/statm").read_text().split()
         mapped, resident, shared, _, _, data, _ = (int(count) * _PAGE for count in pages)
-    free = _total_memory() - (resident - shared)
-    for limit, used in ((resource.RLIMIT_DATA, data), (resource.RLIMIT_AS, mapped)):
-        if (most := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-            free = min(free, most - used)
-    return free
+    return mapped, resident - shared, data
 
 
 @functools.cache

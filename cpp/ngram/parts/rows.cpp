@@ -14,7 +14,8 @@ template <typename Bucket>
 std::vector<Index> bucket_starts(Index buckets, Index count, Progress& progress,
                                  const Bucket& bucket_of) {
   std::vector<Index> starts(buckets + 1, 0);
-  for_each({0, count}, progress, [&, tallies = &starts[1]](Index i) { ++tallies[bucket_of(i)]; });
+  for_each({0, count}, progress,
+           [&, tallies = starts.data() + 1](Index i) { ++tallies[bucket_of(i)]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;
 }

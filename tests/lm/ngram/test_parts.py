@@ -107,17 +107,15 @@ def run_limited(folder, script):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_the_default_budget_respects_ulimit(tmp_path):
+def test_any_budget_respects_ulimit(tmp_path):
     script = """
         used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_DATA, (used + (100 << 20), -1))
-        nw.NgramLM(threads=2).fit(corpus).save("model.nw")
-        try:
-            nw.NgramLM(threads=2, memory="1T").fit(corpus)
-        except MemoryError:
-            print("too large for memory")
+        for memory in None, "1T":
+            nw.NgramLM(threads=2, memory=memory).fit(corpus).save("model.nw")
     """
-    assert run_limited(tmp_path, script) == "too large for memory\n"
+    run_limited(tmp_path, script)
+    assert (tmp_path / "model.nw").stat().st_size > 100 << 20
 
 
 def test_a_full_disk_names_the_folder(tmp_path):
