@@ -34,6 +34,7 @@ def test_another_column_and_pretrained_vectors(run):
         ("", "", ""),
         ("the\nwalk\n\nto\nwalk\n", "--format conll", TAGGED),
         ("the\t?\nwalk\t?\n\nto\t?\nwalk\t?", "--tag-column 1", TAGGED),
+        ("word tag\nto A\n", "--format conll", "word tag predicted\nto A PART\n\n"),
         ("-DOCSTART- O\n\nto A\nwalk B\n", "", "-DOCSTART- O\n\nto A PART\nwalk B VERB\n\n"),
     ],
 )
@@ -59,6 +60,7 @@ def test_a_pipe_is_answered_line_by_line(start):
     ("line", "message"),
     [
         ("tag lm.nw test.txt", "lm.nw is no tagger"),
+        ("tag t.nw test.conllu --tag-column form", "column 1 of test.conllu has the words"),
         ("train tagger train.txt -o x.nw", "give every word the same columns"),
         ("train tagger train.conllu -o train.conllu", "is also an input"),
         ("eval t.nw test.conllu --tag-column xpos", "read both from the same tag column"),

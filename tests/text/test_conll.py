@@ -58,11 +58,28 @@ def test_columns_are_chosen_by_name_or_place(read, column):
         "# a note on the file\nWord Tag\n" + PLAIN,
         "NER Token\nB-ORG EU\nO #\nO 1\n\nO #win\nB-LOC caf\xe9",
         "1 EU B-ORG\n2 # O\n3 1 O\n\n1 #win O\n2 caf\xe9 B-LOC\n",
+        "0 EU B-ORG\n1 # O\n2 1 O\n\n0 #win O\n1 caf\xe9 B-LOC\n",
         gzip.compress(PLAIN.encode(), mtime=0),
     ],
 )
 def test_column_files_as_people_save_them(read, content):
     assert read(content) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("second", "words"), [("1 a X\n2 b Y", [["Hi"], ["a", "b"]]), ("a N X", [["1"], ["a"]])]
+)
+def test_after_one_word_the_next_sentence_shows_whether_lines_are_numbered(read, second, words):
+    assert [each.words for each in read(f"1 Hi X\n\n# id = 2\n{second}\n\n")] == words
+
+
+def test_a_first_sentence_of_one_numbered_word(read):
+    assert read("1 Hi X\n\n1 a X\n2 b Y")[0].words == ["Hi"]
+
+
+def test_a_file_that_lost_its_blank_lines_is_refused(read):
+    with pytest.raises(ValueError, match="3,000 words and no blank line"):
+        read("a X\n" * 3000)
 
 
 def test_another_encoding(read):

@@ -132,6 +132,8 @@ def _tag_conll(
         word, place = layout.word_place(word_column), layout.width
         if layout.is_conllu or tag_column is not None:
             place = layout.tag_place(tag_column)
+        if place == word:
+            raise ValueError(f"column {word} of {layout.name} has the words; give the tags another")
         sentences = [layout.rows(paragraph, word) for paragraph in paragraphs]
         tagged = tagger.tag_many([row[word] for row in rows.values()] for rows in sentences)
         between = "\t" if layout.tabs or layout.width == 1 else " "
@@ -140,4 +142,6 @@ def _tag_conll(
             for (i, row), each in zip(rows.items(), tags, strict=True):
                 paragraph.lines[i] = between.join([*row[:place], str(each), *row[place + 1 :]])
             lines += [*paragraph.lines, ""]
+        if layout.header and place == layout.width:
+            lines = [f"{x.rstrip()}{between}predicted" if layout.is_header(x) else x for x in lines]
         yield lines

@@ -19,6 +19,7 @@ _TAG_HEADINGS = ("tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner",
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # the id of a multiword token or of an empty node
 _SPACES = re.compile(r"[ \t]+")
 _DOCUMENT_START = "-DOCSTART-"
+_MOST_WORDS_UNBROKEN = 2000
 
 
 class Tagged(NamedTuple):
@@ -66,6 +67,11 @@ def read_conll(
                 sentences.append(Tagged([row[word] for row in rows], [row[tag] for row in rows]))
     if not sentences:
         raise ValueError(f"{name} holds no tagged words")
+    if len(sentences) == 1 and len(sentences[0].words) > _MOST_WORDS_UNBROKEN:
+        raise ValueError(
+            f"{name} has {len(sentences[0].words):,} words and no blank line between them; "
+            "a blank line must end each sentence"
+        )
     if all(each == "_" for sentence in sentences for each in sentence.tags):
         raise ValueError(f"{name} has only _ in column {tag}; choose the tag column")
     return sentences
@@ -106,6 +112,23 @@ def _cells(line: str, tabs: bool) -> list[str]:
     return [cell.strip(" ") for cell in cells] if " " in line else cells
 
 
+def _plain_lines(paragraph: Paragraph) -> list[str]:
+    return [line for line in paragraph.lines if not line.startswith(("#", _DOCUMENT_START))]
+
+
+def _first_number(rows: list[list[str]], later: Iterable[Paragraph], tabs: bool) -> int | None:
+    """What a sentence's lines are numbered from, if they are. One line alone cannot show it."""
+    ids = [row[0] for row in rows if not _NO_WORD.fullmatch(row[0])][:2]
+    if len(rows[0]) == len(_CONLLU) and "".join(ids).isdecimal():
+        return 1
+    if len(ids) == 1:
+        following = (_cells(line, tabs)[0] for each in later for line in _plain_lines(each))
+        counted = ids[0] in ("0", "1") and next(following, ids[0]) == ids[0]
+    else:
+        counted = ids in (["0", "1"], ["1", "2"])
+    return int(ids[0]) if counted and len(rows[0]) > 2 else None
+
+
 @dataclasses.dataclass(frozen=True)
 class Layout:
     """A file's columns, as its first sentence shows them."""
@@ -113,28 +136,31 @@ class Layout:
     name: str
     tabs: bool
     width: int
-    numbered: bool
+    first_number: int | None
     header: list[str]
 
     @classmethod
-    def of(cls, name: str, paragraphs: Iterable[Paragraph]) -> Self | None:
+    def of(cls, name: str, paragraphs: Sequence[Paragraph]) -> Self | None:
         """None if no paragraph holds a word."""
         header: list[str] = []
-        for paragraph in paragraphs:
-            lines = [x for x in paragraph.lines if not x.startswith(("#", _DOCUMENT_START))]
+        for i, paragraph in enumerate(paragraphs):
+            lines = _plain_lines(paragraph)
             tabs = bool(lines) and "\t" in lines[0].strip()
             rows = [_cells(line, tabs) for line in lines]
             names = {cell.lower() for row in rows[:1] for cell in row}
             if names.intersection(_WORD_HEADINGS) and names.intersection(_TAG_HEADINGS):
                 header = rows.pop(0)
             if rows:
-                ids = [row[0] for row in rows if not _NO_WORD.fullmatch(row[0])][:2]
-                width = len(rows[0])
-                numbered = (width == len(_CONLLU) and "".join(ids).isdecimal()) or (
-                    width > 2 and ids == ["1", "2"]
-                )
-                return cls(name, tabs, width, numbered, header)
+                first_number = _first_number(rows, paragraphs[i + 1 :], tabs)
+                return cls(name, tabs, len(rows[0]), first_number, header)
         return None
+
+    @property
+    def numbered(self) -> bool:
+        return self.first_number is not None
+
+    def is_header(self, line: str) -> bool:
+        return bool(self.header) and _cells(line, self.tabs) == self.header
 
     @property
     def is_conllu(self) -> bool:
@@ -168,19 +194,20 @@ class Layout:
     def rows(self, paragraph: Paragraph, *needed: int) -> dict[int, list[str]]:
         """The cells of each line that holds a word, by the line's place in the paragraph."""
         rows: dict[int, list[str]] = {}
+        start = self.first_number
         for i, line in enumerate(paragraph.lines):
             cells = _cells(line, self.tabs)
             if line[0] == "#" and self._is_comment(line, cells, first=not rows):
                 continue
             if line.startswith(_DOCUMENT_START) or cells == self.header:
                 continue
-            if self.numbered and cells[0] != str(len(rows) + 1):
+            if start is not None and cells[0] != str(start + len(rows)):
                 if _NO_WORD.fullmatch(cells[0]):
                     continue
                 raise ValueError(
                     f"{self.name}, line {paragraph.start + i}, starts with {cells[0][:20]!r} where "
-                    f"word {len(rows) + 1} belongs; a blank line must end each sentence, and "
-                    "none may stand inside one"
+                    f"word {start + len(rows)} belongs; a blank line must end each sentence, "
+                    "and none may stand inside one"
                 )
             if len(cells) != self.width or ("" in cells and not all(cells[j] for j in needed)):
                 raise ValueError(
