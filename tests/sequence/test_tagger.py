@@ -61,11 +61,18 @@ def test_every_form_of_data_gives_the_same_model(tmp_path):
         tmp_path / "train",
         ((" ".join(words), " ".join(tags)) for words, tags in TEST),
         [list(zip(*pair, strict=True)) for pair in [*TEST, ([], [])]],
+        [[tuple(words), tuple(tags)] for words, tags in TEST],
         [(np.array(words), np.array(tags)) for words, tags in TEST],
     ]
     expected = nw.Tagger(**SMALL).fit(TEST).probabilities("to cook")
     for form in forms:
         assert np.array_equal(nw.Tagger(**SMALL).fit(form).probabilities("to cook"), expected)
+
+
+def test_the_other_examples_show_how_two_words_and_two_tags_are_meant():
+    two = [("a", "b"), ("X", "Y")]
+    assert nw.Tagger(**SMALL).fit([two, [("c",), ("X",)]]).tags == ["X", "Y"]
+    assert nw.Tagger(**SMALL).fit([two, [("c", "Y")]]).tags == ["Y", "b"]
 
 
 def test_empty_sentences_markers_and_accents():

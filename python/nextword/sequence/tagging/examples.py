@@ -46,9 +46,13 @@ class Examples(NamedTuple):
     def of(cls, data: TaggedData, role: str) -> Self:
         """`role` is such as "training data"."""
         given: Any = read_conll(data) if isinstance(data, str | os.PathLike) else data
-        sequences, tags = [], []
+        given, sequences, tags = list(given), [], []
+        all_zipped = all(map(_is_zipped, given))  # two words and two tags can be read either way
         for i, example in enumerate(given):
-            sequence, its_tags = _pair(example, f"example {i} of the {role}")
+            if all_zipped or (_is_zipped(example) and len(example) != 2):
+                sequence, its_tags = [word for word, _ in example], [tag for _, tag in example]
+            else:
+                sequence, its_tags = _pair(example, f"example {i} of the {role}")
             if len(its_tags):
                 sequences.append(sequence)
                 tags.extend(its_tags)
@@ -83,9 +87,12 @@ class Examples(NamedTuple):
         return ids, names
 
 
+def _is_zipped(example: Any) -> bool:
+    """Whether it could be a list of (word, tag)."""
+    return isinstance(example, list) and all(isinstance(x, tuple) and len(x) == 2 for x in example)
+
+
 def _pair(example: Any, where: str) -> tuple[Any, Any]:
-    if isinstance(example, list) and all(isinstance(x, tuple) and len(x) == 2 for x in example):
-        return [word for word, _ in example], [tag for _, tag in example]
     if not isinstance(example, tuple | list) or len(example) != 2:
         raise TypeError(
             f"{where} is {example!r:.60}; give pairs of a sequence and its tags, "
