@@ -44,9 +44,14 @@ def test_padding_changes_no_state(cell, both_ways):
 
 
 def test_frames_are_standardised_and_a_constant_feature_stays_finite():
-    matrices = [np.array([[1, 7, 100], [3, 7, 300]])]
+    matrices = [np.array([[0.001, 7, 100], [0.003, 7, 300]])]
     frames = inputs.Frames.fitted(inputs.as_frames(matrices))
-    assert np.allclose(frames.read(matrices).values[:, 1:], [[0, -1], [0, 1]])
+    assert np.allclose(frames.read(matrices).values, [[-1, 0, -1], [1, 0, 1]])
+
+
+def test_a_feature_that_seldom_moves_is_not_blown_up():
+    spike = [np.eye(10_000, 1)]
+    assert 30 < inputs.Frames.fitted(inputs.as_frames(spike)).read(spike).values.max() < 32
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from nextword.lm.neural.parts import Arrays, Random, Weights, uniform
 from nextword.sequence.batches import Sequences, offsets_of
 from nextword.storage import State
 
-_LEAST_DEVIATION = 0.1  # of the median one, so that a nearly constant feature is not blown up
+_LEAST_DEVIATION = 1 / 32  # of its range, so that a feature that seldom moves is not blown up
+_CONSTANT = 1e-30  # a smaller range has no scale in float32
 
 
 def is_frames(sequence: object) -> bool:
@@ -58,10 +59,11 @@ class Frames:
         """For what `as_frames` gave."""
         if not len(sequences.values):
             raise ValueError("the training sequences hold no frames")
-        deviations = sequences.values.std(0, np.float64)
-        varied = deviations[deviations > 0]
-        least = _LEAST_DEVIATION * np.median(varied) if len(varied) else 1.0
-        mean, scale = sequences.values.mean(0, np.float64), 1 / np.maximum(deviations, least)
+        values = sequences.values
+        ranges = values.max(0).astype(np.float64) - values.min(0)
+        deviations = np.maximum(values.std(0, np.float64), _LEAST_DEVIATION * ranges)
+        deviations[ranges < _CONSTANT] = max(deviations.max(), 1)
+        mean, scale = values.mean(0, np.float64), 1 / deviations
         return cls(mean.astype(np.float32), scale.astype(np.float32))
 
     def read(self, sequences: Iterable[ArrayLike]) -> Sequences:
