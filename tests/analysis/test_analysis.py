@@ -170,6 +170,7 @@ def test_the_pictures_hold_the_numbers():
         (lambda m: analysis.correlated_units([[1], [2]], [1]), ValueError, "a flag for each row"),
         (lambda m: analysis.correlated_units([[1], [2]], [1, 1]), ValueError, "not all the same"),
         (lambda m: analysis.gradient_by_distance(nn.Sequential(), []), ValueError, "an LSTM"),
+        (lambda m: analysis.probe(m, *[[("qq zz", "X Y")]] * 2), ValueError, "words are unknown"),
         (lambda m: plot.heat_map(["a"], np.eye(2)), ValueError, "a row of values for each"),
     ],
 )

@@ -19,6 +19,7 @@ from nextword.nn.settings import CourseSettings
 from nextword.sequence.batches import Sequences, offsets_of
 from nextword.sequence.inputs import Frames
 from nextword.sequence.tagging.examples import Examples, TaggedData
+from nextword.text import UNKNOWN
 from nextword.text.tokenizer import spelling
 
 _BATCH, _STEPS, _RATE = 256, 3000, 0.01
@@ -57,6 +58,12 @@ def probe(
     answers, _ = parts[1].known_tag_ids(names)
     normalise = model._settings.normalise
     texts = [[[normalise(spelling(w)) for w in words] for words in p.sequences] for p in parts]
+    ids = model.vocabulary.encode([word for words in texts[0] for word in words])
+    if np.mean(ids == UNKNOWN) > 0.5:
+        raise ValueError(
+            f"most of these words are unknown to the model, which has {model._settings}; "
+            "label the tokens that it reads"
+        )
     settings = CourseSettings(weight_decay=0, threads=model.threads, progress=model.progress)
 
     def accuracy(network: Opened) -> float:
