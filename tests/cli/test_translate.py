@@ -41,6 +41,12 @@ def test_a_pipe_is_answered_line_by_line(trained, start):
     assert (process.wait(), process.stderr.read()) == (0, b"")
 
 
+def test_the_models_own_max_length_holds(run, trained):
+    trained.set_params(max_length=2000).save("t.nw")
+    Path("long").write_text("the " * 1500)
+    assert run("translate t.nw long --max-words 1").out.count("\n") == 1
+
+
 def test_mistakes_get_one_line(run, trained):
     nw.Translator(embedding=4, hidden=4, epochs=1).fit(np.ones((2, 2, 2)), ["a", "a"]).save("f.nw")
     for line, message in {
@@ -61,3 +67,6 @@ def test_mistakes_get_one_line(run, trained):
 def test_train_skip_thought(run):
     run(f"train skip-thought train.txt --valid valid.txt {SMALL} --epochs 1 -o s.nw")
     assert nw.load("s.nw").encode("test.txt").shape == (50, 32)
+    assert json.loads(run("eval s.nw test.txt test.txt --json").out)["questions"] == 2 * 49
+    Path("one").write_text("a a\n")
+    assert "follows another" in run("train skip-thought one one -o s.nw", check=False).err

@@ -29,6 +29,16 @@ def test_no_pair_crosses_the_end_of_a_document():
     assert following.target_rows.tolist() == preceding.source_rows.tolist() == [2, 3, 9]
 
 
+def test_the_end_of_a_file_ends_a_document(model, tmp_path):
+    for i in range(12):
+        (tmp_path / str(i)).write_text(f"a{i}\nb{i}" + "\n" * (i % 2))
+    assert model.evaluate(tmp_path.iterdir()).questions == 12
+    assert len(model.encode(tmp_path.iterdir())) == 24
+    (tmp_path / "0").write_text("a a")
+    with pytest.raises(ValueError, match="no sentence of the training text follows another"):
+        nw.SkipThought().fit([tmp_path / "0"] * 2)
+
+
 @pytest.mark.parametrize(("rate", "least", "most"), [(1e-12, 0, 0.2), (0.02, 0.45, 1)])
 def test_training_teaches_which_sentence_comes_next(rate, least, most):
     model = nw.SkipThought(**SMALL | {"learning_rate": rate}, epochs=6).fit(story(300, 0, False))
@@ -79,6 +89,7 @@ def test_a_saved_model_encodes_alike_and_goes_on_learning(model, tmp_path):
     [
         (lambda m: nw.SkipThought().fit(["a b", "", "a b"]), "no sentence of the training text"),
         (lambda m: nw.SkipThought().fit([]), "training text is empty"),
+        (lambda m: m.fit(nw.Corpus(["a"] * 2, tokenizer="verbatim")), "takes a blank line for"),
         (lambda m: nw.SkipThought().encode(["a"]), "not trained yet"),
         (lambda m: m.encode(["a", "a " * 1001]), "line 2 of the text has 1,001 words"),
         (lambda m: m.nearest("", ["a"]), "sentence is empty"),

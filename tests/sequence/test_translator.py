@@ -115,6 +115,19 @@ def test_a_callable_tokenizer_is_supplied_on_loading(tmp_path):
     assert loaded.evaluate(*pairs(5)) == model.evaluate(*pairs(5))
 
 
+def test_a_targets_callable_tokenizer_leaves_the_source_alone(tmp_path):
+    source, target = pairs(50)
+    model = small().fit(source, nw.Corpus(target, tokenizer=list))
+    model.save(tmp_path / "m.nw")
+    loaded = nw.load(tmp_path / "m.nw", tokenizer=list)
+    np.testing.assert_array_equal(loaded.log_probs(source, target), model.log_probs(source, target))
+
+
+def test_an_end_marker_inside_a_sentence_is_unknown(model):
+    first, second = (model.align(f"the {word} cat", "CAT").weights for word in ("</s>", "<unk>"))
+    np.testing.assert_array_equal(first, second)
+
+
 def test_a_blank_line_drops_its_partner(tmp_path):
     source, target = pairs(60)
     (tmp_path / "s").write_text("\r\n".join([*source, "", "odd odd", ""]), "utf-8-sig")

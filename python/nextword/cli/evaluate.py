@@ -7,6 +7,7 @@ import click
 
 import nextword
 from nextword.cli import options, tables
+from nextword.text.corpus import as_documents
 
 
 @click.command("eval")
@@ -21,6 +22,7 @@ def evaluate(
     """Print a language model's perplexity on TEXT.
 
     A tagger gives its accuracy on CoNLL files, and a translator its BLEU on a source and a target.
+    Skip-thought vectors give how often they pick the next sentence out of ten.
     """
     columns = {name: settings.pop(name) for name in ("word_column", "tag_column")}
     loaded = nextword.load(model, **settings)
@@ -36,6 +38,9 @@ def evaluate(
         from nextword.cli import translate
 
         result = translate.evaluate(loaded, model, text, encoding)
+    elif loaded.kind == "skip-thought":
+        reading = loaded._words.in_encoding(encoding).tokenizer, loaded.threads, loaded.progress
+        result = loaded.evaluate(as_documents(options.text_files(text), *reading))
     else:
         loaded = options.as_language_model(loaded, model)
         result = loaded.evaluate(options.read_for(loaded, text, encoding))

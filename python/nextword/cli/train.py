@@ -15,7 +15,7 @@ from nextword.lm.neural.model import NeuralLM
 from nextword.lm.trainable import TrainableLM
 from nextword.sequence import SkipThought
 from nextword.text import Tokenizer
-from nextword.text.corpus import as_corpus
+from nextword.text.corpus import as_corpus, as_documents
 from nextword.text.shares import as_share
 from nextword.vectors import Phrases, Word2Vec
 
@@ -60,7 +60,8 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
             model.set_params(vocabulary=words)
         if pretrained is not None:
             model.set_params(pretrained=options.load_vectors(pretrained))
-        read = as_share if isinstance(model, NeuralLM) else as_corpus
+        whole = as_documents if isinstance(model, SkipThought) else as_corpus
+        read = as_share if isinstance(model, NeuralLM) else whole
         reading = Tokenizer(tokenizer, lowercase, encoding)
         if isinstance(model, NgramLM):
             share = model._read_text(options.text_files(text), reading)
@@ -125,7 +126,7 @@ _add_adaptation("cached", Cached, "A neural model with a cache of the last words
 _add_adaptation("dynamic", Dynamic, "A neural model that learns from the text that it scores.")
 _add_kind("word2vec", Word2Vec, "Word vectors.")
 _add_kind("phrases", Phrases, "Collocations, for `nextword phrases` to join.")
-_add_kind("skip-thought", SkipThought, "Sentence vectors. A blank line ends a document.")
+_add_kind("skip-thought", SkipThought, "Sentence vectors. A blank line or a file ends a document.")
 train.add_command(translate.train)
 train.add_command(train_tagger)
 

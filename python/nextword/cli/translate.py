@@ -37,7 +37,7 @@ def _languages(model: Any, path: str, encoding: str | None) -> list[Words]:
     "--length-penalty", default=Search.length_penalty, help="Higher favours longer translations."
 )
 @click.option("--max-words", type=int, help="The longest translation; by default, by the source.")
-@options.settings_of(Translator, "max_length")
+@click.option("--max-length", type=int, help="The longest line to take; by default, the model's.")
 @options.scoring
 def translate(
     model: str,
@@ -45,7 +45,7 @@ def translate(
     encoding: str | None,
     threads: int | None,
     progress: bool | None,
-    max_length: int,
+    max_length: int | None,
     **search: Any,
 ) -> None:
     """Print the translation of each line of TEXT.
@@ -54,7 +54,8 @@ def translate(
     """
     how, loaded = Search(**search), nextword.load(model, threads=threads, progress=False)
     source, _ = _languages(loaded, model, encoding)
-    loaded.set_params(max_length=max_length)
+    if max_length is not None:
+        loaded.set_params(max_length=max_length)
     with Bar("translating", None, progress, " lines") as bar:
         for path in options.text_files(text or (files.STANDARD_STREAM,)):
             done = 0

@@ -18,7 +18,7 @@ from nextword.sequence.words import Words
 from nextword.sequence.writer import Writer
 from nextword.storage import State
 from nextword.text import BOUNDARY, Text
-from nextword.text.corpus import as_corpus, require_words
+from nextword.text.corpus import as_documents, require_words
 from nextword.text.tokenizer import Sentence, Splitter
 
 _NEXT, _PREVIOUS = "next", "previous"
@@ -78,12 +78,12 @@ class SkipThought(Writer):
         """Trains from new weights.
 
         Args:
-            text: A sentence a line, in order. A blank line ends a document.
+            text: A sentence a line, in order. A blank line ends a document, as does a file's end.
             valid: Held-out text. The epoch that does best on it is kept.
             on_epoch: Gets each epoch's number and its record.
         """
-        corpus = require_words(as_corpus(text, None, self.threads, self.progress), "training text")
-        words = Words.fitted(corpus, self.min_count, self.max_vocab)
+        corpus = as_documents(text, None, self.threads, self.progress)
+        words = Words.fitted(require_words(corpus, "training text"), self.min_count, self.max_vocab)
         corpus, random = corpus.over(words.vocabulary), np.random.default_rng(self.seed)
         arrays = {
             **inputs.for_words(len(words.vocabulary), self.embedding, random),
@@ -112,9 +112,11 @@ class SkipThought(Writer):
         random: Random,
         on_epoch: OnEpoch | None,
     ) -> Self:
-        sentences, held_out = self._read(words, text, "training text"), []
+        sentences, held_out = self._documents(words, text, "training text"), []
         if valid is not None:
-            held_out = neighbours(self._read(words, valid, "validation text"), "validation text")
+            held_out = neighbours(
+                self._documents(words, valid, "validation text"), "validation text"
+            )
         tasks = neighbours(sentences, "training text")
         self._train(network, tasks, held_out, history, random, on_epoch)
         filled = np.flatnonzero(sentences.lengths)
@@ -168,7 +170,7 @@ class SkipThought(Writer):
         """Picks the next sentence of up to `questions` sentences, among others from the text."""
         check_value("choices", choices, int, {"at least": 2, "at most": 1000})
         check_value("questions", questions, int, {"at least": 1})
-        sentences, random = self._read(self._words, text), np.random.default_rng(seed)
+        sentences, random = self._documents(self._words, text), np.random.default_rng(seed)
         asked = random.permutation(neighbours(sentences, "text")[0].source_rows)[:questions]
         filled = np.flatnonzero(sentences.lengths)
         if len(filled) <= choices:
@@ -193,10 +195,14 @@ class SkipThought(Writer):
     def _read(self, words: Words, text: Text, role: str = "text") -> Sequences:
         return self._limited(words.read(text, self.threads, self.progress), role)
 
+    def _documents(self, words: Words, text: Text, role: str = "text") -> Sequences:
+        corpus = as_documents(text, words.tokenizer, self.threads, self.progress)
+        return self._read(words, corpus, role)
+
     def _one(self, sentence: Sentence) -> Sequences:
         if not (words := self._words.ended(sentence)):
             raise ValueError("the sentence is empty")
-        return self._limited(Sequences.of([self._words.vocabulary.encode(words)]), "text")
+        return self._limited(self._words.encode(words), "text")
 
     def _thoughts(self, sentences: Sequences, rows: Integers) -> Floats:
         """What the decoders get of these sentences, of which none is blank."""

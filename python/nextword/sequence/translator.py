@@ -148,7 +148,7 @@ class Translator(TranslatorFitting):
         else:
             words = language.ended(translation) or ["</s>"]
         first = np.zeros(1, np.int64)
-        target = self._limited(Sequences.of([language.vocabulary.encode(words)]), "translation")
+        target = self._limited(language.encode(words), "translation")
         with self._running() as network:
             _, weights = network.read(DECODER, source.batch(first), target.batch(first))
         return Alignment(names, words, weights.numpy()[:, 0].copy())
@@ -163,7 +163,7 @@ class Translator(TranslatorFitting):
             names = [str(i) for i in range(len(source.values))]
         else:
             names = language.ended(sentence)
-            source = Sequences.of([language.vocabulary.encode(names)])
+            source = language.encode(names)
         return names, self._limited(source, "text")
 
     def _strings(self, sources: Sequences, search: Search) -> list[str]:
@@ -198,11 +198,13 @@ class Translator(TranslatorFitting):
         return stepper
 
     def _supply_tokenizer(self, splitter: Splitter | None, lowercase: bool | None) -> None:
-        """What `nextword.load` was given goes to the source, and to a target that needs it."""
+        """`nextword.load`'s tokenizer goes to each side that needs one, or else to the source."""
         source, target = self._languages
+        needed = callable(target.tokenizer.splitter)
         if isinstance(source, Words):
-            source = source.overridden(splitter, lowercase)
-        if callable(target.tokenizer.splitter):
+            own = needed and not callable(source.tokenizer.splitter)
+            source = source.overridden(None if own else splitter, lowercase)
+        if needed:
             target = target.overridden(splitter, None)
         self._fitted_languages = source, target
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from nextword._core.nn import Tensor
 from nextword.sequence.batches import Sequences
 from nextword.storage import State
-from nextword.text import Corpus, Text, Tokenizer, Vocabulary
+from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer, Vocabulary
 from nextword.text.corpus import as_corpus_over
 from nextword.text.tokenizer import Sentence, Splitter
 
@@ -17,6 +17,12 @@ class Words:
 
     vocabulary: Vocabulary
     tokenizer: Tokenizer
+
+    def __post_init__(self) -> None:
+        if self.tokenizer.verbatim:
+            raise ValueError(
+                'the "verbatim" tokenizer takes a blank line for a sentence; use "whitespace"'
+            )
 
     @classmethod
     def fitted(cls, corpus: Corpus, min_count: int, max_vocab: int | None) -> Self:
@@ -37,9 +43,15 @@ class Words:
                 f"a list here holds one sentence's tokens, but {words[0]!r} looks like a sentence; "
                 "give one string, or call the method that takes a text"
             )
-        if not words and not self.tokenizer.verbatim:
+        if not words:
             return []
         return [*words[words[:1] == ["<s>"] : len(words) - (words[-1:] == ["</s>"])], "</s>"]
+
+    def encode(self, ended: list[str]) -> Sequences:
+        """One sentence, as `read` has it: a `</s>` before its end is unknown."""
+        ids = self.vocabulary.encode(ended)
+        ids[:-1][ids[:-1] == BOUNDARY] = UNKNOWN
+        return Sequences.of([ids])
 
     def overridden(self, splitter: Splitter | None, lowercase: bool | None) -> Self:
         return dataclasses.replace(self, tokenizer=self.tokenizer.overridden(splitter, lowercase))

@@ -233,6 +233,18 @@ def as_corpus_over(
     return Corpus.__new__(Corpus)._fill_from(reader, settings)
 
 
+def as_documents(
+    text: Text, settings: Tokenizer | None, threads: int | None, progress: bool | None
+) -> Corpus:
+    """As `as_corpus`, but the end of each file in a list ends a document."""
+    if isinstance(text, Corpus):
+        return as_corpus(text, settings, threads, progress)
+    settings = settings or Tokenizer()
+    reader = Reader(settings, threads, progress, files_apart=True)
+    reader.add(text)
+    return Corpus.__new__(Corpus)._fill_from(reader, settings)
+
+
 def stream_corpus(
     path: FilePath, settings: Tokenizer, threads: int | None, vocabulary: Vocabulary | None = None
 ) -> Iterator[Corpus]:

@@ -29,6 +29,7 @@ class Reader:
     """Takes text in any number of pieces, and then gives it up as ids.
 
     They are those of `vocabulary` if it is given, and otherwise of the text's own words.
+    With `files_apart`, a blank line is read between one file of a list and the next.
     """
 
     def __init__(
@@ -38,8 +39,10 @@ class Reader:
         progress: bool | None,
         vocabulary: Vocabulary | None = None,
         workspace: Workspace = DEFAULT_WORKSPACE,
+        files_apart: bool = False,
     ) -> None:
         self.workspace = workspace
+        self._files_apart = files_apart
         self._tokenizer = tokenizer
         self._vocabulary = vocabulary
         self._rewrites_ascii = tokenizer.lowercase or tokenizer.splits_ascii
@@ -100,7 +103,9 @@ class Reader:
         total = None if None in sizes else sum(filter(None, sizes))
         block_bytes = max(files.BLOCK_BYTES, self._threads * _BLOCK_BYTES_PER_THREAD)
         with Bar("reading", total, self._progress, "B") as bar:
-            for path in paths:
+            for i, path in enumerate(paths):
+                if i and self._files_apart:
+                    self.add_block(b"\n")
                 for block in text_blocks(path, self._tokenizer.encoding, block_bytes):
                     self.add_block(block, bar)
 
