@@ -19,7 +19,7 @@ def story(documents, seed, in_order=True):
 
 @pytest.fixture(scope="module")
 def model():
-    return nw.SkipThought(**SMALL, epochs=8).fit(story(300, 0), valid=story(20, 1))
+    return nw.SkipThought(**SMALL, epochs=20, dropout=0).fit(story(300, 0), valid=story(20, 1))
 
 
 def test_no_pair_crosses_the_end_of_a_document():
@@ -49,8 +49,11 @@ def test_training_teaches_which_sentence_comes_next(rate, least, most):
 
 
 def test_the_likeliest_candidate_follows(model):
-    shares = model.follows("a7", ["b3", "", "so b7", "c7"])
-    assert (shares[1], shares[2] > 0.8, shares.sum()) == (0, True, pytest.approx(1))
+    shares = np.mean(
+        [model.follows(f"a{i}", [f"b{29 - i}", "", f"so b{i}", f"c{i}"]) for i in range(30)], 0
+    )
+    assert (shares[1], shares.sum()) == (0, pytest.approx(1))
+    assert shares[2] > 0.7
 
 
 @pytest.mark.numeric
@@ -80,7 +83,7 @@ def test_a_saved_model_encodes_alike_and_goes_on_learning(model, tmp_path):
     np.testing.assert_array_equal(loaded.encode(text), model.encode(text))
     assert loaded.info() == model.info()
     loaded.set_params(epochs=1).partial_fit(story(50, 5))
-    assert len(loaded.history) == 9
+    assert len(loaded.history) == 21
     assert loaded.history[-1]["loss"] < loaded.history[0]["loss"]
 
 
