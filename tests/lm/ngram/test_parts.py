@@ -2,10 +2,12 @@
 
 import errno
 import json
+import mmap
 import os
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -138,6 +140,20 @@ def test_ctrl_c_leaves_nothing(tmp_path):
     with interrupted():
         nw.NgramLM(order=32, memory="1M", temp_dir=tmp_path).fit(text)
     assert (list(tmp_path.iterdir()), open_files_in(tmp_path)) == ([], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="relies on zero pages, which take no memory")
+def test_more_tokens_than_32_bits_can_count():
+    tokens, no_reserve = 2**32 + 1000, 0x4000
+    zeros = mmap.mmap(-1, 4 * tokens, mmap.MAP_PRIVATE | no_reserve)
+    with suppress(OSError):  # only for speed
+        zeros.madvise(mmap.MADV_HUGEPAGE)
+    ids = np.frombuffer(zeros, np.int32)
+    ids[-2000:] = [2] * 1999 + [1]
+    counts, small = np.array([tokens - 2000, 1, 1999]), nw.Corpus(["a"])
+    text = small._like(small.vocabulary, counts, ids, np.array([0, tokens]))
+    model = nw.NgramLM(order=1, smoothing="mle").fit(text)
+    np.testing.assert_allclose(model.distribution(""), counts / tokens, rtol=1e-5)
 
 
 def test_first_children_past_32_bits():
