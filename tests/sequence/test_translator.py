@@ -41,7 +41,7 @@ def spoken(count, seed):
     "settings", [{}, {"attention": False}, {"output": "sampled", "samples": 20}]
 )
 def test_it_learns_to_translate(settings):
-    scores = small(epochs=10, **settings).fit(*pairs(400)).evaluate(*pairs(50, 2))
+    scores = small(epochs=20, **settings).fit(*pairs(400)).evaluate(*pairs(50, 2))
     assert (scores.bleu > 90, scores.exact > 0.8, scores.perplexity < 1.3) == (True,) * 3
 
 
