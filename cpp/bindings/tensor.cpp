@@ -212,9 +212,12 @@ void bind_tensor(py::module_& module) {
       .def_property_readonly(
           "grad",
           [](Variable& self) -> py::object {
+            Array<float> copy(self.shape());  // first, since Python must not run under the lock
+            const std::scoped_lock lock(self.mutex);
             if (self.gradient.empty()) return py::none();
             self.gradient.make_dense(self.size());
-            return Array<float>(self.shape(), self.gradient.values());
+            std::copy_n(self.gradient.values(), self.size(), copy.mutable_data());
+            return copy;
           },
           "A copy of the gradient that backward() has added up, if any.")
       .def(
@@ -237,7 +240,11 @@ void bind_tensor(py::module_& module) {
           "detach",
           [](const Tensor& self) { return std::make_shared<Variable>(self, self->shape()); }, kSelf,
           "The same values, cut off from what they were computed from.")
-      .def("zero_grad", [](Variable& self) { self.gradient.clear(); })
+      .def("zero_grad",
+           [](Variable& self) {
+             const std::scoped_lock lock(self.mutex);
+             self.gradient.clear();
+           })
       .def("backward", &nn::backward, kSelf, NoGil(),
            "Adds this number's gradient to `grad` in each tensor that was made with requires_grad.")
       .def(py::pickle(

@@ -154,6 +154,9 @@ void Optimizer::update(Slot& slot, Index begin, Index end, float rate) const {
 }
 
 void Optimizer::step(float rate) {
+  std::vector<Tensor> parameters;
+  for (const Slot& slot : slots_) parameters.push_back(slot.parameter);
+  const Locks locks(std::move(parameters));
   clip();
   for (Slot& slot : slots_) {
     if (slot.parameter->gradient.empty()) continue;

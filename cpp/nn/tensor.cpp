@@ -78,6 +78,16 @@ const kernels::PackedMatrix* Variable::packed_for(kernels::Matrix<const float> v
   return packed && packed->holds(view, context().precision) ? packed.get() : nullptr;
 }
 
+Locks::Locks(std::vector<Tensor> tensors) : held_(std::move(tensors)) {
+  std::ranges::sort(held_);
+  held_.erase(std::unique(held_.begin(), held_.end()), held_.end());
+  for (const Tensor& tensor : held_) tensor->mutex.lock();
+}
+
+Locks::~Locks() {
+  for (const Tensor& tensor : held_) tensor->mutex.unlock();
+}
+
 bool recorded(std::initializer_list<Tensor> inputs) {
   return context().recording && std::ranges::any_of(inputs, wants_gradient);
 }
@@ -113,16 +123,23 @@ void backward(const Tensor& root) {
             "or detach() those that are carried from one step to the next");
     if (tensor->node) waiting.emplace(tensor->node->order, tensor);
   };
-  reach(root);
-  contribute(root, [](float* one) { *one = 1; });
+  {
+    const std::scoped_lock lock(root->mutex);
+    reach(root);
+    contribute(root, [](float* one) { *one = 1; });
+  }
   while (!waiting.empty()) {
     const Tensor result = waiting.top().second;
     waiting.pop();
+    std::unique_lock lock(result->mutex);
     const std::unique_ptr<Node> node = std::move(result->node);
     if (!node) continue;  // reached by more than one path
     result->spent = true;
+    Pooled<float> gradient = result->gradient.take(result->size());
+    lock.unlock();
+    const Locks locks(node->inputs);
     for (const Tensor& input : node->inputs) reach(input);
-    node->backward(*result, result->gradient.take(result->size()));
+    node->backward(*result, std::move(gradient));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -78,6 +79,7 @@ class Variable {
   Gradient gradient;
   std::unique_ptr<Node> node;  // null for a tensor that no recorded op made
   bool spent = false;          // whether backward() has let its node go
+  std::mutex mutex;            // guards the gradient, the node and `spent`
 
  private:
   Shape shape_;
@@ -88,6 +90,17 @@ class Variable {
 };
 
 inline Tensor make_tensor(Shape shape) { return std::make_shared<Variable>(std::move(shape)); }
+
+// Holds the mutexes of some tensors, which may repeat. Taking them in one order rules out deadlock.
+class Locks {
+ public:
+  explicit Locks(std::vector<Tensor> tensors);
+  Locks(const Locks&) = delete;
+  ~Locks();
+
+ private:
+  std::vector<Tensor> held_;
+};
 
 // Both take an optional input, which may be null.
 inline bool wants_gradient(const Tensor& input) { return input && input->requires_grad; }
@@ -127,6 +140,7 @@ void contribute(const Tensor& input, const Fill& fill) {
 void pass_scaled(const Tensor& input, Pooled<float> gradient, float scale);
 
 // Adds d root / d leaf to the gradient of each leaf. `root` has one element.
+// Several threads may do so for the same leaves.
 void backward(const Tensor& root);
 
 }  // namespace nextword::nn

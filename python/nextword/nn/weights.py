@@ -60,7 +60,7 @@ _claiming = threading.Lock()
 
 @contextmanager
 def claimed(weights: Sequence[Tensor]) -> Iterator[None]:
-    """Keeps the weights for one training: the core adds up gradients without a lock."""
+    """Keeps the weights for one training: two would mix their gradients."""
     with _claiming:
         if not _claimed.isdisjoint(weights):
             raise RuntimeError(
