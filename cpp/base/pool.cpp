@@ -13,6 +13,13 @@ namespace {
 constexpr Index kMostSpareBytes = Index{512} << 20;
 constexpr Index kLargestBlock = Index{1} << 48;
 
+// AddressSanitizer sees an overrun or a late use only of a block that is exact and really freed.
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kReuse = false;
+#else
+constexpr bool kReuse = true;
+#endif
+
 // Sizes are rounded up to four a power of two, so that arrays of nearly one size share blocks.
 struct SizeClass {
   explicit SizeClass(Index wanted) {
@@ -70,10 +77,12 @@ thread_local Pool pool;
 
 void* take_block(Index count, Index item_size) {
   if (count < 0 || count > kLargestBlock / item_size) throw std::bad_alloc();
-  return pool.take(SizeClass(count * item_size));
+  return kReuse ? pool.take(SizeClass(count * item_size)) : allocate(count * item_size, 1);
 }
 
-void return_block(void* block, Index bytes) noexcept { pool.give(block, SizeClass(bytes)); }
+void return_block(void* block, Index bytes) noexcept {
+  kReuse ? pool.give(block, SizeClass(bytes)) : deallocate(block, bytes);
+}
 
 void release_blocks() noexcept { pool.release(); }
 
