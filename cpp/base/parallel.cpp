@@ -11,6 +11,7 @@
 #include <fstream>
 #include <limits>
 
+#include "base/crowding.h"
 #include "base/errors.h"
 
 #if defined(__x86_64__)
@@ -24,6 +25,13 @@ constexpr int kMaxThreads = 4096;
 
 bool in_forked_child = false;
 const int fork_handler = pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
+
+// Marks the thread as a worker, even in a team of one, which OpenMP does not count as parallel.
+struct Working {
+  Working() { now = true; }
+  ~Working() { now = false; }
+  static inline thread_local bool now = false;
+};
 
 // Arithmetic on denormals is up to a hundred times slower, and decaying gradients produce them.
 class FlushDenormals {
@@ -109,17 +117,28 @@ int default_threads() {
 int worker_count(int threads) {
   require(threads >= 0 && threads <= kMaxThreads, "threads is ", threads, "; the limit is ",
           kMaxThreads);
-  if (in_forked_child || omp_in_parallel()) return 1;
+  if (in_forked_child || Working::now || omp_in_parallel()) return 1;
   return threads == 0 ? default_threads() : threads;
 }
 
 void parallel_for(Index count, Index grain, int threads, FunctionRef<void(Index, Index)> body) {
   if (count <= 0) return;
   const Index most_ranges = std::max<Index>(count / std::max<Index>(grain, 1), 1);
-  run_team(most_ranges == 1 ? 1 : worker_count(threads), [&](int worker, int team) {
-    const Index ranges = std::min<Index>(most_ranges, team);
-    if (worker < ranges) body(count * worker / ranges, count * (worker + 1) / ranges);
+  const int workers = most_ranges == 1 ? 1 : worker_count(threads);
+  if (workers == 1) return run_team(1, [&](int, int) { body(0, count); });
+
+  // A smaller team takes the same ranges in turn, so no result depends on the machine's load.
+  thread_local Crowding crowding;
+  const Index ranges = std::min<Index>(most_ranges, workers);
+  const auto start = Crowding::Clock::now();
+  std::atomic<bool> late = false;
+  run_team(crowding.team(workers, start), [&](int thread, int team) {
+    if (thread > 0 && Crowding::Clock::now() - start > Crowding::kLate) late = true;
+    const Working working;
+    for (Index i = thread; i < ranges; i += team)
+      body(count * i / ranges, count * (i + 1) / ranges);
   });
+  if (late) crowding.note_late(Crowding::Clock::now());
 }
 
 void parallel_tasks(Index count, int threads, FunctionRef<void(Index, int)> body) {

@@ -21,7 +21,8 @@ int default_threads();
 int worker_count(int threads);
 
 // Calls body(begin, end) on at most one range per worker, each of at least `grain` items. Equal
-// calls give a worker the same range, which keeps its data in that core's cache.
+// calls give a worker the same range, which keeps its data in that core's cache. While other
+// programs hold the cores, fewer threads share those ranges.
 void parallel_for(Index count, Index grain, int threads, FunctionRef<void(Index, Index)> body);
 
 // Calls body(task, worker) for each task, handing them out in order to whichever worker is free.
