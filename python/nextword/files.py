@@ -9,7 +9,7 @@ import re
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -132,7 +132,7 @@ def read_blocks(
                     where = f", line {line} after byte {start}," if start else f", line {line},"
                 raise ValueError(
                     f"{name}{where} is not {encoding} text; if it is text, give its encoding "
-                    '(encoding="cp1252", or --encoding on the command line)'
+                    '(encoding="cp1252", or --encoding on the command line), or save it as UTF-8'
                 ) from error
             if not block:
                 return
@@ -179,6 +179,13 @@ def check_writable(path: FilePath) -> None:
     raise OSError(code, os.strerror(code), os.fspath(path))
 
 
+def _flush_folder(folder: Path) -> None:
+    """Makes a renaming survive a power cut, where the file system lets a folder be flushed."""
+    with suppress(OSError), ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        os.fsync(descriptor)
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yields a temporary path whose contents replace `path` if the block ends without an error.
@@ -199,6 +206,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
             os.fsync(written.fileno())
         temporary.chmod(mode)
         temporary.replace(target)
+        _flush_folder(target.parent)
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -100,7 +100,7 @@ def test_columns_by_name_or_place(royals, file):
     [
         ("analogies", QUESTIONS + "a b c\n", "line 6 .* is not four words"),
         ("analogies", "a b c d\n", "none of the 1 questions"),
-        ("analogies", "", "none of the 0 questions"),
+        ("analogies", "", "is empty"),
         ("similarity", PAIRS + "man\tking\thigh\n", "line 6 .* is not two words and a rating"),
         ("similarity", PAIRS.replace("\n", "\tx\n"), "man.*no line of two words and a rating"),
         ("similarity", table("w1,w2,similarity,relatedness", "{0},{1},{2},1"), "give columns="),

@@ -18,6 +18,7 @@ _WORD_HEADINGS = ("word", "words", "token", "tokens", "form")
 _TAG_HEADINGS = ("tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner", "ne", "chunk")
 _NO_WORD = re.compile(r"\d+[-.]\d+")  # the id of a multiword token or of an empty node
 _SPACES = re.compile(r"[ \t]+")
+_QUOTED = re.compile(r'".+"')
 _DOCUMENT_START = "-DOCSTART-"
 _MOST_WORDS_UNBROKEN = 2000
 
@@ -74,6 +75,8 @@ def read_conll(
         )
     if all(each == "_" for sentence in sentences for each in sentence.tags):
         raise ValueError(f"{name} has only _ in column {tag}; choose the tag column")
+    if all(_QUOTED.fullmatch(each) for sentence in sentences for each in sentence.tags):
+        raise ValueError(f"{name} has every tag in quotation marks; save it without quoting")
     return sentences
 
 

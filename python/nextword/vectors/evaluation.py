@@ -75,10 +75,15 @@ def _missing(words: Iterable[str], row_of: dict[str, int]) -> tuple[str, ...]:
 
 
 def analogies(
-    words: Sequence[str], unit: _Unit, candidates: Candidates, path: FilePath, method: Method
+    words: Sequence[str],
+    unit: _Unit,
+    candidates: Candidates,
+    path: FilePath,
+    method: Method,
+    encoding: str,
 ) -> AnalogyResult:
     """The answer is the word that is most like b and c and unlike a, other than those three."""
-    questions = read_analogies(path)
+    questions = read_analogies(path, encoding)
     row_of, firsts = _caseless_rows(words)
     asked = [word for question in questions for word in question.words]
     rows = np.array([row_of.get(word, -1) for word in asked], np.int64).reshape(-1, 4)
@@ -107,10 +112,10 @@ def analogies(
 
 
 def similarity(
-    words: Sequence[str], unit: _Unit, path: FilePath, columns: Columns | None
+    words: Sequence[str], unit: _Unit, path: FilePath, columns: Columns | None, encoding: str
 ) -> SimilarityResult:
     """Correlates each pair's cosine with its rating."""
-    pairs = read_rated_pairs(path, columns)
+    pairs = read_rated_pairs(path, columns, encoding)
     row_of, _ = _caseless_rows(words)
     known = [pair for pair in pairs if pair.first in row_of and pair.second in row_of]
     if len(known) < 2:

@@ -17,9 +17,13 @@ def caseless(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower())
 
 
-def read_lines(path: FilePath) -> list[str]:
+def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     """Every line, with its ending."""
-    return [line.decode() for line in b"".join(files.read_blocks(path)).splitlines(keepends=True)]
+    content = b"".join(files.read_blocks(path, encoding))
+    lines = [line.decode() for line in content.splitlines(keepends=True)]
+    if all(map(is_skipped, lines)):
+        raise ValueError(f"{files.display_name(path)} is empty, or has only comments")
+    return lines
 
 
 def is_skipped(line: str) -> bool:
@@ -34,10 +38,10 @@ def bad_line(path: FilePath, number: int, line: str, expected: str) -> ValueErro
     )
 
 
-def read_analogies(path: FilePath) -> list[Analogy]:
+def read_analogies(path: FilePath, encoding: str = "utf-8") -> list[Analogy]:
     """Lines of four words, under headings such as `: family`."""
     section, analogies = "", []
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         if is_skipped(line):
             continue
         if line.lstrip().startswith(":"):

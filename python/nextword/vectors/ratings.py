@@ -48,14 +48,17 @@ class _Reading(NamedTuple):
     bad_lines: list[int]
 
 
-def read_rated_pairs(path: FilePath, columns: Columns | None = None) -> list[RatedPair]:
+def read_rated_pairs(
+    path: FilePath, columns: Columns | None = None, encoding: str = "utf-8"
+) -> list[RatedPair]:
     """Cells may stand between tabs, semicolons, commas or spaces, under titles and a header."""
     if columns is not None:
         _check_columns(columns)
-    name, lines = display_name(path), read_lines(path)
+    name, lines = display_name(path), read_lines(path, encoding)
     readings = [_read(_rows(lines, delimiter), columns) for delimiter in "\t;, "]
     pairs, bad_lines = max(readings, key=lambda reading: len(reading.pairs))
-    if not pairs and (start := next((line for line in lines if not is_skipped(line)), None)):
+    if not pairs:
+        start = next(line for line in lines if not is_skipped(line))
         where = f" in the columns {tuple(columns)}" if columns else _ADVICE
         raise ValueError(
             f"{name}, which starts with {start.strip()[:60]!r}, has no line of two words and a "

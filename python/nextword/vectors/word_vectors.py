@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from nextword import distributed
 from nextword.arrays import Floats
 from nextword.estimator import Estimator, check_value
-from nextword.files import FilePath
+from nextword.files import FilePath, display_name
 from nextword.model import Model
 from nextword.storage import State
 from nextword.text.tokenizer import Token, Tokenizer, spelling
@@ -220,7 +220,12 @@ class WordVectors(Model):
         return spellings[int((unit @ unit.sum(axis=0)).argmin())]
 
     def evaluate_analogies(
-        self, path: FilePath, restrict_vocab: int | None = None, *, method: Method = "3cosadd"
+        self,
+        path: FilePath,
+        restrict_vocab: int | None = None,
+        *,
+        method: Method = "3cosadd",
+        encoding: str = "utf-8",
     ) -> AnalogyResult:
         """Answers "a is to b as c is to ?" for each line `a b c d`; `: name` starts a section.
 
@@ -230,10 +235,15 @@ class WordVectors(Model):
         check_method(method)
         candidates = self._candidates(restrict_vocab)
         words = self._words[: len(candidates)]
-        return evaluation.analogies(words, self._unit, candidates, path, method)
+        return evaluation.analogies(words, self._unit, candidates, path, method, encoding)
 
     def evaluate_similarity(
-        self, path: FilePath, restrict_vocab: int | None = None, *, columns: Columns | None = None
+        self,
+        path: FilePath,
+        restrict_vocab: int | None = None,
+        *,
+        columns: Columns | None = None,
+        encoding: str = "utf-8",
     ) -> SimilarityResult:
         """Correlates cosines with the ratings in a table of two words and a number.
 
@@ -244,7 +254,7 @@ class WordVectors(Model):
                 from 0. Three columns in that order need none, nor do the usual names.
         """
         words = self._words[self._first(restrict_vocab)]
-        return evaluation.similarity(words, self._unit, path, columns)
+        return evaluation.similarity(words, self._unit, path, columns, encoding)
 
     @classmethod
     def from_word2vec(
@@ -254,15 +264,19 @@ class WordVectors(Model):
         binary: bool | None = None,
         limit: int | None = None,
         encoding: str = "utf-8",
-    ) -> Self:
+    ) -> "WordVectors":
         """Reads word2vec text or binary, GloVe or fastText `.vec`; compressed or not.
 
         Args:
             binary: Which word2vec format it is; by default, the contents decide.
             limit: Read only this many of the first vectors.
         """
-        check_value("limit", limit, int | None, {"at least": 1})
-        return cls(*formats.read(path, binary, limit, encoding))
+        check_value("limit", limit, int | None, {"at least": 1, "below": 2**63})
+        words, matrix = formats.read(path, binary, limit, encoding)
+        try:
+            return WordVectors(words, matrix)
+        except ValueError as error:
+            raise ValueError(f"{display_name(path)}: {error}") from None
 
     @distributed.once
     def to_word2vec(self, path: FilePath, *, binary: bool = False) -> None:

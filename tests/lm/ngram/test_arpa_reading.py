@@ -175,7 +175,7 @@ REFUSALS = [
     ("2 2\n" + SMALL[:-7], "the file ends here"),
     ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ("the cat sat\n" * 100_000 + SMALL, "no model file, nor an ARPA file"),
-    ("", "no model file, nor an ARPA file"),
+    ("", "this file is empty"),
 ]
 
 

@@ -17,6 +17,7 @@ _VECTORS = rb"(\xef\xbb\xbf)?(\d+[ \t]\d+|\S+([ \t][-+.\de]+){2,})[ \t]*([\r\n]|
 
 # How some files start that are mistaken for ARPA, and what to do with each.
 _OTHER_FORMATS = {
+    rb"\Z": "this file is empty; save or get the model again",
     rb"mmap lm http://kheafield\.com/code": (
         "this is a KenLM binary, which only KenLM can read; use the ARPA file that build_binary "
         "made it from (`nextword convert` makes that load at once), or train on the text again"
