@@ -21,6 +21,7 @@ PAGES = [
     "kernels.md",
     "language-models.md",
     "large-ngram-models.md",
+    "limits.md",
     "networks.md",
     "neural-language-models.md",
     "ngram-models.md",

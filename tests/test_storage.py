@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 import nextword as nw
 from nextword import storage
 from support.toy_models import TableLM
+from support.zoo import trained
 
 
 @pytest.fixture
@@ -62,6 +63,33 @@ def test_other_files_are_refused_by_name(path, monkeypatch):
         patch.setattr(storage, "FORMAT_VERSION", 99)
         storage.write(path, {})
     with pytest.raises(ValueError, match=r"version 99.*upgrade"):
+        nw.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "change"),
+    [
+        ("feed-forward", "feature_ids", lambda ids: ids[:-1]),
+        ("feed-forward", "feature_ids", lambda ids: ids + 99),
+        ("feed-forward", "context", lambda _: 2**24),
+        ("recurrent", "class_bounds", lambda bounds: bounds[[0, 2, 1, *range(3, len(bounds))]]),
+        ("recurrent", "class_bounds", lambda bounds: bounds.astype(float)),
+    ],
+)
+def test_a_wrong_layout_with_a_right_checksum_is_refused_on_loading(path, name, entry, change):
+    trained(name).save(path)
+    state = storage.read(path)
+    state["layout"][entry] = change(state["layout"][entry])
+    storage.write(path, state)
+    with pytest.raises(ValueError, match=rf"model\.nw holds no valid model: ({entry}|hidden)"):
+        nw.load(path)
+
+
+@pytest.mark.parametrize("description", ["", "1", "[" * 100_000, '{"a": {"$array": "b"}}'], ids=len)
+def test_so_is_a_description_that_cannot_be_read(path, description):
+    metadata = {"model": description, "checksum": storage.checksum(description, {})}
+    save_file({}, path, {"format": "nextword", "version": "1", **metadata})
+    with pytest.raises(ValueError, match=r"model\.nw has a description that cannot be read"):
         nw.load(path)
 
 

@@ -123,6 +123,19 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
+def seeded(seed: int | None) -> "np.random.Generator":
+    """A generator for a function's `seed`, which is checked."""
+    check_value("seed", seed, int | None, {"at least": 0})
+    return np.random.default_rng(seed)
+
+
+def thread_count(threads: int | None) -> int:
+    """A function's `threads`, checked, as the core takes it: 0 is the default."""
+    if threads is not None:
+        Estimator(threads=threads)
+    return threads or 0
+
+
 def not_fitted(model: object) -> RuntimeError:
     """The error for using a model before training it."""
     return RuntimeError(f"this {type(model).__name__} is not trained yet; call fit first")

@@ -10,6 +10,9 @@ from nextword.lm import NgramLM
 from nextword.model import Model, unpack
 from nextword.text.tokenizer import Splitter
 
+# What an entry of the wrong type or size may cause, before any check of ours sees it.
+_MALFORMED = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
+
 
 def load(
     path: FilePath,
@@ -51,5 +54,7 @@ def _saved_model(path: FilePath) -> Model:
         )
     try:
         return unpack(state)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except MemoryError as error:
+        raise MemoryError(f"{os.fspath(path)} cannot be loaded: {error}") from error
+    except _MALFORMED as error:
         raise ValueError(f"{os.fspath(path)} holds no valid model: {error}") from error

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 from nextword import deferred, distributed, storage
 from nextword.files import FilePath
+from nextword.sharing import undisturbed
 from nextword.storage import State
 
 _CLASSES: dict[str, type["Model"]] = {}
@@ -33,6 +34,7 @@ class Model(ABC):
     def info(self) -> dict[str, Any]:
         """Facts about the model as plain values, as `nextword info` prints them."""
 
+    @undisturbed
     @distributed.once
     def save(self, path: FilePath) -> None:
         """Writes the model file. An existing file stays as it was unless the save succeeds."""

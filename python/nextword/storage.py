@@ -7,12 +7,13 @@ import json
 import math
 import mmap
 import os
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from nextword.files import FilePath, open_input, replacing
 
@@ -123,7 +124,24 @@ def read(path: FilePath) -> State:
     description = metadata.get("model", "")
     if checksum(description, arrays) != metadata.get("checksum"):
         raise ValueError(f"{name} is damaged: its contents do not match its checksum")
-    state: State = json.loads(
-        description, object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value
-    )
-    return state
+    try:
+        state: State = json.loads(
+            description, object_hook=lambda item: arrays[item[_ARRAY]] if _ARRAY in item else item
+        )
+        return dict(state)
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{name} has a description that cannot be read: {error!r}") from error
+
+
+def checked(state: Mapping[str, Any], key: str, dtype: DTypeLike, *shape: int | None) -> Any:
+    """An array of a state, which must have this type and shape. None stands for any size."""
+    array = state[key]
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f"{key} is no array")
+    sizes = zip(shape, array.shape, strict=False)
+    fits = array.ndim == len(shape) and all(wanted in (None, found) for wanted, found in sizes)
+    if array.dtype != dtype or not fits:
+        raise ValueError(
+            f"{key} is {array.dtype} of shape {array.shape}, not {np.dtype(dtype)} of shape {shape}"
+        )
+    return array

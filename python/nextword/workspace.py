@@ -28,6 +28,10 @@ _DEFAULT_SHARE = 0.8
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
+class TooLargeError(MemoryError):
+    """A model was refused before any of its memory was taken."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Workspace:
     """The settings `memory` and `temp_dir`, checked. None leaves either to the system."""
@@ -61,10 +65,8 @@ class Workspace:
     def for_core(self) -> _core.Workspace:
         """The same with the defaults filled in, and within what `ulimit` leaves at this moment."""
         memory = self.budget()
-        mapped, _, data = _memory_in_use()
-        for limit, used in ((resource.RLIMIT_DATA, data), (resource.RLIMIT_AS, mapped)):
-            if (most := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-                memory = min(memory, max(int(_DEFAULT_SHARE * (most - used)), _LEAST))
+        for left in _left_by_ulimit():
+            memory = min(memory, max(int(_DEFAULT_SHARE * left), _LEAST))
         folder = self.temp_dir or os.environ.get("TMPDIR") or "/tmp"
         return _core.Workspace(memory, os.fsencode(folder))
 
@@ -76,6 +78,15 @@ class Workspace:
 DEFAULT_WORKSPACE = Workspace()
 
 
+def require_room(size: int, what: str, remedy: str) -> None:
+    """Refuses to start on `size` bytes that cannot fit. The system would grant them, then kill."""
+    if size > (free := _free_memory()):
+        raise TooLargeError(
+            f"{what} needs at least {size / 1e9:,.1f} GB of memory, and this process can have "
+            f"{max(free, 0) / 1e9:,.1f} GB more; {remedy}"
+        )
+
+
 def _check_folder(folder: FilePath) -> None:
     if not Path(folder).is_dir():
         code = errno.ENOTDIR if Path(folder).exists() else errno.ENOENT
@@ -85,6 +96,19 @@ def _check_folder(folder: FilePath) -> None:
         return
     reason = f"{os.strerror(code)}, so it cannot hold temporary files"
     raise OSError(code, reason, os.fspath(folder))
+
+
+def _free_memory() -> int:
+    """What this process may yet take, under each of the limits on it."""
+    return min([_total_memory() - _memory_in_use()[1], *_left_by_ulimit()])
+
+
+def _left_by_ulimit() -> list[int]:
+    """For each limit on memory that is set."""
+    mapped, _, data = _memory_in_use()
+    used = {resource.RLIMIT_DATA: data, resource.RLIMIT_AS: mapped}
+    limits = {kind: resource.getrlimit(kind)[0] for kind in used}
+    return [most - used[kind] for kind, most in limits.items() if most != resource.RLIM_INFINITY]
 
 
 def _memory_in_use() -> tuple[int, int, int]:

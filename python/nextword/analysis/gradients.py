@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from nextword._core.nn import Tensor
 from nextword.analysis.opened import Opened
 from nextword.arrays import Doubles, Floats
-from nextword.estimator import check_value
+from nextword.estimator import check_value, seeded
 from nextword.lm import RecurrentLM
 from nextword.nn import Sequential
 from nextword.nn.context import running
@@ -37,7 +37,7 @@ def gradient_by_distance(
         seed: Fixes the directions.
     """
     check_value("distance", distance, int, {"at least": 1})
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     if isinstance(model, Sequential):
         gradient, real = _through_layers(model, data, random)
     else:

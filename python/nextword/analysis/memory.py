@@ -7,7 +7,7 @@ import numpy as np
 
 from nextword.analysis.gradients import gradient_by_distance
 from nextword.arrays import Doubles, Ids
-from nextword.estimator import check_value
+from nextword.estimator import check_value, seeded
 from nextword.nn import Input, Sequential, layers, losses, optimizers
 
 _SYMBOLS, _UNITS, _BATCH = 8, 32, 32
@@ -57,7 +57,7 @@ def recall(
     check_value("distance", distance, int, {"at least": 1, "at most": 10_000})
     check_value("gain", gain, float, {"at least": 0})
     check_value("steps", steps, int, {"at least": 1, "at most": 100_000})
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
 
     def sequences(count: int) -> tuple[Ids, Ids]:
         x = random.integers(_SYMBOLS, size=(count, distance + 1), dtype=np.int32)

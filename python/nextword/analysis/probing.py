@@ -11,7 +11,7 @@ from nextword._core.nn import Tensor
 from nextword.analysis.activity import states_of
 from nextword.analysis.opened import Opened
 from nextword.arrays import Floats, Ids
-from nextword.estimator import check_value
+from nextword.estimator import check_value, seeded
 from nextword.lm import RecurrentLM
 from nextword.lm.neural.parts import Random
 from nextword.nn.course import Course, Lesson
@@ -52,7 +52,7 @@ def probe(
         layer: By default, the last.
         seed: Fixes the untrained weights and the classifiers' training.
     """
-    opened, random = Opened.of(model, layer), np.random.default_rng(seed)
+    opened, random = Opened.of(model, layer), seeded(seed)
     parts = Examples.of(train, "training data"), Examples.of(test, "test data")
     labels, names = parts[0].tag_ids([])
     answers, _ = parts[1].known_tag_ids(names)

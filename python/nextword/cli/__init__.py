@@ -11,6 +11,7 @@ import click
 
 import nextword
 from nextword import distributed
+from nextword.workspace import TooLargeError
 
 _COMMANDS = {
     "compare": "compare:compare",
@@ -72,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         raise
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except TooLargeError as error:
+        _fail(str(error))
     except MemoryError:
         _fail("out of memory; try a smaller model or less text")
     except (ValueError, ArithmeticError, ImportError) as error:

@@ -12,6 +12,7 @@ from typing import Any
 
 import nextword
 from nextword._core.kenlm import FullScoreReturn, Scorer, State
+from nextword.estimator import check_value
 from nextword.files import FilePath
 from nextword.lm import NgramLM
 
@@ -53,6 +54,7 @@ class Model(Scorer):
     """
 
     def __init__(self, path: FilePath | bytes | NgramLM, config: Config | None = None) -> None:
+        check_value("config", config, Config | None, {})
         if isinstance(path, NgramLM):
             model, self.path = path, b""
         else:

@@ -8,10 +8,11 @@ import numpy as np
 
 from nextword._core import text as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
-from nextword.estimator import Estimator, check_value, not_fitted
+from nextword.estimator import Estimator, check_value, not_fitted, seeded
 from nextword.lm.evaluation import Evaluation
 from nextword.lm.sampling import most_likely, sample
 from nextword.model import Model
+from nextword.sharing import undisturbed
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Sentence, Text, Token, Tokenizer, Vocabulary
 from nextword.text.corpus import as_corpus_over, require_words
@@ -82,6 +83,7 @@ class LanguageModel(Estimator, Model):
             raise not_fitted(self)
         return self._vocabulary
 
+    @undisturbed
     def log_prob(self, sentence: Sentence) -> float:
         """The log probability of one sentence, `</s>` included; NaN for a blank one."""
         table = self.vocabulary._table
@@ -92,27 +94,32 @@ class LanguageModel(Estimator, Model):
         offsets = np.array([0, len(ids)])
         return float(core.sum_lines(self._score(ids, offsets), offsets, 1)[0])
 
+    @undisturbed
     def log_probs(self, text: Text) -> Doubles:
         """The log probability of each line; NaN for a blank one."""
         corpus = self._encode(text)
         scores = self._score(corpus.ids, corpus.offsets)
         return core.sum_lines(scores, corpus.offsets, self.threads or 0)
 
+    @undisturbed
     def token_log_probs(self, text: Text) -> Doubles:
         """The log probability of each predicted token: every line's words, then its `</s>`."""
         corpus = self._encode(text)
         return self._score(corpus.ids, corpus.offsets).astype(np.float64)
 
+    @undisturbed
     def evaluate(self, text: Text) -> Evaluation:
         """The perplexity of a text, with the counts needed to compare it fairly."""
         self._require_probabilities("it has no perplexity")
         corpus = require_words(self._encode(text), "text to evaluate")
         return self._evaluation(corpus, self._score(corpus.ids, corpus.offsets))
 
+    @undisturbed
     def distribution(self, context: Sentence = "") -> Doubles:
         """The probability of each word of `vocabulary` after a sentence's opening words."""
         return self._distribution(self._state_after(context))
 
+    @undisturbed
     def next_words(self, context: Sentence = "", k: int = 10) -> list[tuple[str, float]]:
         """The k likeliest next words with their probabilities; `</s>` and `<unk>` compete too."""
         check_value("k", k, int, {"at least": 1})
@@ -120,6 +127,7 @@ class LanguageModel(Estimator, Model):
         best = self._top_k(self._state_after(context), min(k, len(table)))
         return [(table.word(word), probability) for word, probability in best]
 
+    @undisturbed
     def generate(
         self,
         prompt: Sentence = "",
@@ -143,8 +151,7 @@ class LanguageModel(Estimator, Model):
         check_value("temperature", temperature, float, {"at least": 0})
         check_value("top_k", top_k, int | None, {"at least": 1})
         check_value("top_p", top_p, float | None, {"above": 0, "at most": 1})
-        check_value("seed", seed, int | None, {"at least": 0})
-        random = np.random.default_rng(seed)
+        random = seeded(seed)
         state = self._state_after(prompt)
         words: list[str] = []
         while len(words) < max_words:

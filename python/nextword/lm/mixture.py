@@ -12,6 +12,7 @@ from nextword._core import text as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
 from nextword.lm.interface import LanguageModel, foreign_state
 from nextword.model import pack, unpack
+from nextword.sharing import all_at_once
 from nextword.storage import State
 from nextword.text import UNKNOWN, Text, Vocabulary
 from nextword.text.corpus import require_words
@@ -116,10 +117,12 @@ class Mixture(LanguageModel):
         if len(getattr(self, "_weights", ())) != len(models):
             self.weights = None
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Fits the weights by expectation maximisation, on text that no model was trained on."""
         return self._fit_from(_normalised(None, len(self._components)), text)
 
+    @all_at_once
     def partial_fit(self, text: Text) -> Self:
         """As `fit`, starting from the present weights."""
         return self._fit_from(self._weights, text)

@@ -18,6 +18,7 @@ from nextword.nn.examples import Classifier, Labels
 from nextword.nn.rbm import RBM
 from nextword.nn.sequential import Sequential
 from nextword.progress import Bar
+from nextword.sharing import undisturbed
 from nextword.storage import State
 
 
@@ -104,16 +105,19 @@ class DeepBeliefNet(Estimator, Model, Classifier):
         self._trained = self._train(x, y, classes, self._trained)
         return self
 
+    @undisturbed
     def predict_proba(self, x: ArrayLike) -> Floats:
         """For each example, the probability of each of `classes`."""
         rows = examples.as_probabilities(x, self._inputs)
         self.network.threads = self.threads
         return self.network.predict(rows, verbose=0)
 
+    @undisturbed
     def predict(self, x: ArrayLike) -> Labels:
         labels: Labels = self.classes[self.predict_proba(x).argmax(axis=1)]
         return labels
 
+    @undisturbed
     def transform(self, x: ArrayLike) -> Floats:
         """The values of the top hidden layer."""
         values: Any = examples.as_probabilities(x, self._inputs)

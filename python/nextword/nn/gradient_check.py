@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from nextword._core.nn import Tensor
 from nextword.arrays import Floats
+from nextword.estimator import check_value, seeded
 from nextword.nn.context import running
 
 _MOST_ELEMENTS = 200
@@ -39,10 +40,12 @@ def check_gradients(
     Raises:
         AssertionError: Naming the element and both slopes.
     """
+    check_value("step", step, float, {"above": 0})
+    check_value("tolerance", tolerance, float, {"above": 0})
     tensors = [x if isinstance(x, Tensor) else Tensor(x, requires_grad=True) for x in inputs]
     if not tensors or not all(tensor.requires_grad for tensor in tensors):
         raise ValueError("give at least one input, and make each tensor with requires_grad=True")
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     for tensor in tensors:
         tensor.zero_grad()
     with running(gradients=True):

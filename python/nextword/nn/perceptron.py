@@ -14,6 +14,7 @@ from nextword.nn import examples
 from nextword.nn.examples import Classifier, Labels
 from nextword.nn.training import diverged
 from nextword.progress import Bar
+from nextword.sharing import undisturbed
 from nextword.storage import State
 
 
@@ -81,10 +82,12 @@ class Perceptron(Estimator, Model, Classifier):
         self._trained = self._train(x, y, classes, self._trained)
         return self
 
+    @undisturbed
     def decision_function(self, x: ArrayLike) -> Doubles:
         """w x + b, of shape (examples, units)."""
         return examples.as_rows(x, np.float64, len(self.weights)) @ self.weights + self.bias
 
+    @undisturbed
     def predict(self, x: ArrayLike) -> Labels:
         scores = self.decision_function(x)
         two = len(self.classes) == 2

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 from nextword import kernels
 from nextword._core import tapeless as core
 from nextword.arrays import Doubles, Floats
-from nextword.estimator import Estimator, check_value, not_fitted, setting
+from nextword.estimator import Estimator, check_value, not_fitted, seeded, setting
 from nextword.model import Model
 from nextword.nn.examples import as_probabilities, require_examples
 from nextword.nn.training import require_finite
 from nextword.progress import Bar
+from nextword.sharing import undisturbed
 from nextword.storage import State
+from nextword.workspace import require_room
 
 _INITIAL_SCALE = 0.01
 
@@ -91,25 +93,30 @@ class RBM(Estimator, Model):
         self._machine = self._train(machine, require_examples(self._visible(x)))
         return self
 
+    @undisturbed
     def transform(self, x: ArrayLike) -> Floats:
         """P(h = 1 | v) = sigmoid(c + v W) for each row: the learned features."""
         return self._up(self._visible(x))
 
+    @undisturbed
     def reconstruct(self, x: ArrayLike) -> Floats:
         """P(v = 1 | h) = sigmoid(b + W h), with h = `transform(x)`."""
         return self._down(self.transform(x))
 
+    @undisturbed
     def gibbs(self, x: ArrayLike, steps: int = 1, seed: int | None = None) -> Floats:
         """Runs a chain from each row, drawing h and then v in each step, and returns the last v."""
-        return self._run_chains(self._visible(x), steps, np.random.default_rng(seed))
+        return self._run_chains(self._visible(x), steps, seeded(seed))
 
+    @undisturbed
     def sample(self, count: int = 1, steps: int = 1000, seed: int | None = None) -> Floats:
         """Draws rows of 0s and 1s from the model, each by a chain of its own."""
-        check_value("count", count, int, {"at least": 0})
-        rng = np.random.default_rng(seed)
+        check_value("count", count, int, {"at least": 0, "below": 2**31})
+        rng = seeded(seed)
         all_off = np.zeros((count, len(self.hidden_bias)), np.float32)
         return self._run_chains(_draw(self._down(all_off), rng), steps, rng)
 
+    @undisturbed
     def free_energy(self, x: ArrayLike) -> Doubles:
         """F(v) = -b v - sum(softplus(c + v W)) for each row, so that P(v) ∝ exp(-F(v))."""
         rows = self._visible(x)
@@ -117,6 +124,7 @@ class RBM(Estimator, Model):
         energies: Doubles = -terms.sum(axis=1, dtype=np.float64) - rows @ self.visible_bias
         return energies
 
+    @undisturbed
     def pseudo_likelihood(self, x: ArrayLike) -> Doubles:
         """For each row, rounded to 0s and 1s, the sum over i of log P(v[i] | the rest of v)."""
         rows = self._visible(x).round()
@@ -156,6 +164,8 @@ class RBM(Estimator, Model):
 
     def _untrained(self, rows: Floats) -> _Machine:
         """Small weights, and visible biases that give each unit its frequency in the data."""
+        what = f"an RBM of {rows.shape[1]:,} x {self.hidden:,} units"
+        require_room(8 * rows.shape[1] * int(self.hidden), what, "lower hidden")
         rng = np.random.default_rng(self.seed)
         weights = _INITIAL_SCALE * rng.standard_normal((rows.shape[1], self.hidden), np.float32)
         on = (rows.sum(axis=0) + 1) / (len(rows) + 2)

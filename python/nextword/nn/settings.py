@@ -6,6 +6,7 @@ from typing import Literal
 from nextword._core import nn as core
 from nextword.checkpoint import Resumable
 from nextword.estimator import setting
+from nextword.workspace import require_room
 
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -57,6 +58,12 @@ class CourseSettings(Resumable):
     seed: int = setting(
         0, "Fixes the first weights, the dropout and the order of the data.", at_least=0
     )
+
+    def _require_room(self, weights: int) -> None:
+        """Training holds each float32 weight, its gradient, and AdamW's two moments."""
+        size = 4 * int(weights) * (4 if self.optimizer == "adamw" else 2)
+        what = f"training a network of {weights:,} weights or more"
+        require_room(size, what, "lower hidden, embedding or the number of layers or of words")
 
     def _regimen(self, *, weights: int, epochs: int, learning_rate: float) -> Regimen:
         """For a network with this many weights. `epochs` and `learning_rate` are the defaults."""

@@ -64,6 +64,7 @@ class Stack(Weighted):
 
     def build(self, input_shape: Sequence[int | None]) -> None:
         """Makes the weights for batches of this shape, whose first size is the batch's."""
+        check_value("input_shape", input_shape, Sequence, {})
         self._declared = Input(input_shape[1:]).shape
         self._build_layers()
 

@@ -13,6 +13,7 @@ from nextword.nn import data
 
 def to_categorical(x: ArrayLike, num_classes: int | None = None) -> Floats:
     """One-hot rows from class numbers."""
+    check_value("num_classes", num_classes, int | None, {"at least": 1, "below": 2**31})
     labels = data.as_array(x, "x")
     if labels.ndim > 1 and labels.shape[-1] == 1:
         labels = labels[..., 0]
@@ -30,7 +31,8 @@ def pad_sequences(
     value: int = 0,
 ) -> Ids:
     """Sequences of ids as rows of one length: that of the longest, or `maxlen`."""
-    check_value("maxlen", maxlen, int | None, {"at least": 1})
+    check_value("maxlen", maxlen, int | None, {"at least": 1, "below": 2**31})
+    check_value("value", value, int, {"at least": -(2**31), "below": 2**31})
     check_value("padding", padding, Literal["pre", "post"], {})
     check_value("truncating", truncating, Literal["pre", "post"], {})
     rows = list(sequences)

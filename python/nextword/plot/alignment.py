@@ -1,19 +1,19 @@
 """Where a translator looks."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from nextword.estimator import check_value
 from nextword.plot import canvas
 from nextword.plot.canvas import Axes
-
-if TYPE_CHECKING:
-    from nextword.sequence.translator import Alignment
+from nextword.sequence.translator import Alignment
 
 _MOST_LABELS = 40
 _PLAIN: dict[str, Any] = {"fontsize": "small", "parse_math": False, "usetex": False}
 
 
-def attention(alignment: "Alignment", *, ax: Axes | None = None) -> Axes:
+def attention(alignment: Alignment, *, ax: Axes | None = None) -> Axes:
     """What `Translator.align` gave: a row for each word written, darker where it looked."""
+    check_value("alignment", alignment, Alignment, {})
     source, target, weights = alignment
     ax = canvas.prepare(ax)
     ax.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nextword.estimator import check_value
+
 try:
     from matplotlib import colormaps, pyplot
     from matplotlib.artist import Artist
@@ -22,6 +24,7 @@ _INSIDE = 6  # the most entries in a legend that stands over the picture
 
 def prepare(ax: Axes | None, xlabel: str = "", ylabel: str = "", least_width: float = 0) -> Axes:
     """The axes to draw on. `least_width`, in inches, is for a new figure."""
+    check_value("ax", ax, Axes | None, {})
     if ax is None:
         ax = pyplot.figure(figsize=(max(least_width, 5.6), 4.2), layout="constrained").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextword.arrays import Doubles
+from nextword.estimator import check_value
 from nextword.plot import canvas
 from nextword.plot.canvas import Axes
 from nextword.plot.outputs import hidden_values, predict
@@ -23,6 +24,7 @@ def loss_curves(runs: Any, *, metric: str = "loss", ax: Axes | None = None) -> A
         metric: Another figure in the history to show instead, such as "accuracy".
         ax: Where to draw.
     """
+    check_value("metric", metric, str, {})
     named = canvas.by_name(runs, "training")
     curves = []
     for (name, run), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
@@ -60,6 +62,9 @@ def perplexity_by_time(
 ) -> Axes:
     """A point for each model, given as {name: (training seconds, perplexity)}."""
     named = canvas.by_name(models, "model")
+    for point in named.values():
+        if np.shape(point) != (2,):
+            raise ValueError(f"each model needs (training seconds, perplexity), not {point!r}")
     ax, entries = canvas.prepare(ax, "training time (s)", "perplexity"), []
     for (name, point), colour in zip(named.items(), canvas.colours(len(named)), strict=True):
         entries.append((ax.plot(*point, "o", color=colour, markersize=8)[0], name))

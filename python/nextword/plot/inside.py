@@ -1,17 +1,15 @@
 """What `nextword.analysis` finds inside a network."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nextword.analysis import Ablation, Probe
 from nextword.estimator import check_value
 from nextword.plot import canvas
 from nextword.plot.canvas import Axes
-
-if TYPE_CHECKING:
-    from nextword.analysis import Ablation, Probe
 
 _MOST_WORDS = 200
 _INCHES_A_WORD = 0.2
@@ -55,7 +53,10 @@ def heat_map(
     if isinstance(units, int):
         check_value("units", units, int, {"at least": 1})
         units = np.sort(np.argsort(-matrix.std(0))[:units]).tolist()
-    shown = matrix[:, list(units)].T
+    for unit in units:
+        check_value("a unit", unit, int, {"at least": -matrix.shape[1], "below": matrix.shape[1]})
+    if not (shown := matrix[:, list(units)].T).size:
+        raise ValueError("there are no units to show")
     ax = _over(words, ax, "unit")
     limit, signed = max(np.abs(shown).max(), 1.0), matrix.min() < 0
     scale = {"cmap": "RdBu_r" if signed else "Reds", "vmin": -limit * signed, "vmax": limit}
@@ -65,8 +66,9 @@ def heat_map(
     return ax
 
 
-def effects(ablation: "Ablation", *, count: int = 24, ax: Axes | None = None) -> Axes:
+def effects(ablation: Ablation, *, count: int = 24, ax: Axes | None = None) -> Axes:
     """A bar for each removed word or unit, in order; if there are more, the `count` largest."""
+    check_value("ablation", ablation, Ablation, {})
     check_value("count", count, int, {"at least": 1})
     shown = np.sort(np.argsort(-np.abs(ablation.effects))[:count])
     ax = _over([ablation.removed[i] for i in shown], ax, f"change in log p({ablation.target})")
@@ -77,8 +79,9 @@ def effects(ablation: "Ablation", *, count: int = 24, ax: Axes | None = None) ->
     return ax
 
 
-def probe_accuracies(probe: "Probe", *, ax: Axes | None = None) -> Axes:
+def probe_accuracies(probe: Probe, *, ax: Axes | None = None) -> Axes:
     """A probe's accuracy beside those of its controls."""
+    check_value("probe", probe, Probe, {})
     ax = canvas.prepare(ax, ylabel="accuracy")
     bars = ax.bar(
         ["commonest label", "untrained", "trained"],

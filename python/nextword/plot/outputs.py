@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nextword.estimator import check_value
 from nextword.nn import Sequential
 
 
@@ -23,6 +24,9 @@ def hidden_values(model: Any, x: ArrayLike, layer: int | None) -> NDArray[Any]:
         if layer is not None or not hasattr(model, "transform"):
             raise TypeError(f"this {type(model).__name__} has no hidden layers to choose from")
         return np.asarray(model.transform(x))
+    check_value("layer", layer, int | None, {})
+    if not np.size(x):
+        raise ValueError("x is empty, so there is nothing to draw")
     count, layer = len(model.layers), -2 if layer is None else layer
     if not -count <= layer < count:
         raise ValueError(f"there is no layer {layer} among the model's {count}")

@@ -23,6 +23,8 @@ def filters(
         ax: Where to draw.
     """
     check_value("count", count, int, {"at least": 1})
+    if shape is not None and (np.shape(shape) != (2,) or np.asarray(shape).dtype.kind not in "iu"):
+        raise TypeError(f"shape must be (height, width), not {shape!r}")
     model = model.network if isinstance(model, DeepBeliefNet) else model
     if isinstance(model, Sequential) and not model.weights:
         raise ValueError("the model has no weights yet: start it with an Input, or give it data")

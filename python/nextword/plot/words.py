@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from nextword.estimator import check_value
 from nextword.plot import canvas
 from nextword.plot.canvas import Axes
 from nextword.text.tokenizer import Token, spelling
@@ -31,6 +32,7 @@ def word_map(
         pairs: Words to join by arrows, such as ("france", "paris"). They are shown too.
         ax: Where to draw.
     """
+    check_value("vectors", vectors, WordVectors, {})
     named = words if isinstance(words, Mapping) else {"": words}
     groups = {name: _spellings(group) for name, group in named.items()}
     arrows = [_spellings(pair) for pair in pairs]

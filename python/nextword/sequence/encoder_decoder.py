@@ -63,6 +63,15 @@ class Pairs:
         )
 
 
+def size(decoders: int, words: int, width: int, units: int) -> int:
+    """The number of weights in a network's matrices, with this many words in its tables."""
+    encoder, each = (
+        4 * units * (width + units // 2),
+        4 * units * (width + units) + 2 * units * width,
+    )
+    return words * width + encoder + decoders * each
+
+
 def initialise(decoders: tuple[str, ...], width: int, units: int, random: Random) -> Arrays:
     """The first weights between the inputs and the output."""
     arrays = recurrent.initialise("encoder", "lstm", width, units // 2, random, both_ways=True)

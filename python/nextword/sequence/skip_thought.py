@@ -7,7 +7,7 @@ import numpy as np
 
 from nextword import kernels
 from nextword.arrays import Doubles, Floats, Integers
-from nextword.estimator import check_value, not_fitted, setting
+from nextword.estimator import check_value, not_fitted, seeded, setting
 from nextword.lm.neural import outputs
 from nextword.lm.neural.parts import Random
 from nextword.nn.course import OnEpoch, Record
@@ -16,6 +16,7 @@ from nextword.sequence.batches import Sequences, by_length
 from nextword.sequence.encoder_decoder import EncoderDecoder, Pairs, shown
 from nextword.sequence.words import Words
 from nextword.sequence.writer import Writer
+from nextword.sharing import all_at_once, undisturbed
 from nextword.storage import State
 from nextword.text import BOUNDARY, Text
 from nextword.text.corpus import as_documents, require_words
@@ -72,6 +73,7 @@ class SkipThought(Writer):
             raise not_fitted(self)
         return self._fitted_words
 
+    @all_at_once
     def fit(
         self, text: Text, valid: Text | None = None, *, on_epoch: OnEpoch | None = None
     ) -> Self:
@@ -85,6 +87,9 @@ class SkipThought(Writer):
         corpus = as_documents(text, None, self.threads, self.progress)
         words = Words.fitted(require_words(corpus, "training text"), self.min_count, self.max_vocab)
         corpus, random = corpus.over(words.vocabulary), np.random.default_rng(self.seed)
+        self._require_room(
+            encoder_decoder.size(2, len(words.vocabulary), self.embedding, self.hidden)
+        )
         arrays = {
             **inputs.for_words(len(words.vocabulary), self.embedding, random),
             **encoder_decoder.initialise((_NEXT, _PREVIOUS), self.embedding, self.hidden, random),
@@ -93,6 +98,7 @@ class SkipThought(Writer):
         network = EncoderDecoder.of(arrays, "mean")
         return self._learn(network, words, corpus, valid, [], random, on_epoch)
 
+    @all_at_once
     def partial_fit(
         self, text: Text, valid: Text | None = None, *, on_epoch: OnEpoch | None = None
     ) -> Self:
@@ -124,10 +130,12 @@ class SkipThought(Writer):
         self._fitted_words, self._centre = words, self._thoughts(sentences, sample).mean(0)
         return self
 
+    @undisturbed
     def encode(self, text: Text) -> Floats:
         """A unit vector for each line, so that a dot product is a cosine; zeros for a blank one."""
         return self._vectors(self._read(self._words, text))
 
+    @undisturbed
     def nearest(
         self, sentence: Sentence, among: Text | Floats, k: int = 10
     ) -> list[tuple[int, float]]:
@@ -148,6 +156,7 @@ class SkipThought(Writer):
         best, places = kernels.top_k(cosines[lines], min(k, len(lines)))
         return list(zip(lines[places].tolist(), best.tolist(), strict=True))
 
+    @undisturbed
     def follows(self, sentence: Sentence, candidates: Text) -> Doubles:
         """For each candidate, the probability that it is the one that follows the sentence.
 
@@ -164,13 +173,14 @@ class SkipThought(Writer):
         shares[rows] = kernels.softmax(scores)
         return shares
 
+    @undisturbed
     def evaluate(
         self, text: Text, choices: int = 10, questions: int = 1000, seed: int = 0
     ) -> NextSentenceScores:
         """Picks the next sentence of up to `questions` sentences, among others from the text."""
         check_value("choices", choices, int, {"at least": 2, "at most": 1000})
         check_value("questions", questions, int, {"at least": 1})
-        sentences, random = self._documents(self._words, text), np.random.default_rng(seed)
+        sentences, random = self._documents(self._words, text), seeded(seed)
         asked = random.permutation(neighbours(sentences, "text")[0].source_rows)[:questions]
         filled = np.flatnonzero(sentences.lengths)
         if len(filled) <= choices:

@@ -18,6 +18,7 @@ from nextword.sequence.inputs import Frames
 from nextword.sequence.translator_fitting import DECODER, Sources, TranslatorFitting
 from nextword.sequence.words import Words
 from nextword.sequence.writing import perplexity
+from nextword.sharing import undisturbed
 from nextword.storage import State
 from nextword.text import BOUNDARY, Text
 from nextword.text.corpus import as_corpus
@@ -77,6 +78,7 @@ class Translator(TranslatorFitting):
 
     kind: ClassVar[str] = "translator"
 
+    @undisturbed
     def translate(
         self,
         sentence: Sentence | ArrayLike,
@@ -88,6 +90,7 @@ class Translator(TranslatorFitting):
         """The translation of a string, a list of tokens, or a matrix of (frames, features)."""
         return self._strings(self._one(sentence)[1], Search(beam, length_penalty, max_words))[0]
 
+    @undisturbed
     def translate_all(
         self,
         text: Sources,
@@ -102,6 +105,7 @@ class Translator(TranslatorFitting):
             self._limited(self._read_source(self._languages[0], text), "text"), how
         )
 
+    @undisturbed
     def log_probs(self, source: Sources, target: Text) -> Doubles:
         """Each line's log p(target | source), `</s>` included; NaN if either is blank."""
         pairs = self._pairs(self._languages, source, target, "scored")
@@ -110,6 +114,7 @@ class Translator(TranslatorFitting):
             scores[pairs.source_rows] = network.log_probs(pairs, self.progress)
         return scores
 
+    @undisturbed
     def evaluate(
         self,
         source: Sources,
@@ -133,6 +138,7 @@ class Translator(TranslatorFitting):
             surprise = perplexity(network, [pairs], self.progress)
         return TranslationScores(bleu(ours, theirs), exact, surprise, len(pairs))
 
+    @undisturbed
     def align(
         self, sentence: Sentence | ArrayLike, translation: Sentence | None = None
     ) -> Alignment:

@@ -20,6 +20,7 @@ from nextword.sequence.encoder_decoder import EncoderDecoder, Pairs
 from nextword.sequence.inputs import Frames
 from nextword.sequence.words import Words
 from nextword.sequence.writer import Writer
+from nextword.sharing import all_at_once
 from nextword.text import Corpus, Text
 from nextword.text.corpus import as_corpus
 from nextword.text.parallel import paired_lines
@@ -68,6 +69,7 @@ class TranslatorFitting(Writer):
             raise not_fitted(self)
         return self._fitted_languages
 
+    @all_at_once
     def fit(
         self,
         source: Sources,
@@ -92,13 +94,18 @@ class TranslatorFitting(Writer):
             read = inputs.as_frames(source)
             target = as_corpus(target, *reading)
             rows, language = _filled(read, target, "training"), Frames.fitted(read)
-            arrays = inputs.for_frames(language, self.embedding, random)
         else:
             source, target = as_corpus(source, *reading), as_corpus(target, *reading)
             rows = _filled(source, target, "training")
             language = Words.fitted(source.lines(rows), self.min_count, self.max_vocab)
-            arrays = inputs.for_words(len(language.vocabulary), self.embedding, random)
         words = Words.fitted(used := target.lines(rows), self.min_count, self.max_vocab)
+        known = len(language.mean if isinstance(language, Frames) else language.vocabulary)
+        tables = known + len(words.vocabulary)
+        self._require_room(encoder_decoder.size(1, tables, self.embedding, self.hidden))
+        if isinstance(language, Frames):
+            arrays = inputs.for_frames(language, self.embedding, random)
+        else:
+            arrays = inputs.for_words(known, self.embedding, random)
         arrays |= encoder_decoder.initialise((DECODER,), self.embedding, self.hidden, random)
         counts = used.over(words.vocabulary).counts
         arrays |= outputs.initialise(counts, self.embedding, False, False, random)[0]
@@ -106,6 +113,7 @@ class TranslatorFitting(Writer):
         texts = source, target
         return self._learn(network, (language, words), texts, valid, [], random, on_epoch)
 
+    @all_at_once
     def partial_fit(
         self,
         source: Sources,

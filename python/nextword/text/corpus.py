@@ -155,7 +155,12 @@ class Corpus:
 
     def lines(self, which: int | slice | list[int] | NDArray[Any]) -> Self:
         """Some of the lines, chosen as NumPy would index them, over the same vocabulary."""
-        chosen = np.atleast_1d(np.arange(len(self))[which])
+        try:
+            chosen = np.atleast_1d(np.arange(len(self))[which])
+        except IndexError as error:
+            raise IndexError(f"cannot choose among {len(self):,} lines: {error}") from None
+        if chosen.ndim > 1:
+            raise TypeError(f"which must be a number, a slice or a flat list, not {which!r}")
         starts, lengths = self.offsets[chosen], np.diff(self.offsets)[chosen]
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
@@ -163,6 +168,7 @@ class Corpus:
 
     def choose_vocabulary(self, min_count: int = 1, max_vocab: int | None = None) -> Vocabulary:
         """The commonest words. `max_vocab` counts `<unk>` and `</s>`, which are always kept."""
+        check_value("min_count", min_count, int, {"at least": 0})
         check_value("max_vocab", max_vocab, int | None, {"at least": 2})
         counts = self.counts[BOUNDARY + 1 :]
         size = int(np.count_nonzero(counts >= min_count))
@@ -175,6 +181,7 @@ class Corpus:
 
     def over(self, vocabulary: Vocabulary, threads: int | None = None) -> Self:
         """The same text in another vocabulary's ids, with `<unk>` for the words that it lacks."""
+        check_value("vocabulary", vocabulary, Vocabulary, {})
         if vocabulary == self.vocabulary:
             return self
         mapping = vocabulary.ids_of(self.vocabulary, threads)

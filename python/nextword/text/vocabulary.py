@@ -8,6 +8,7 @@ import numpy as np
 
 from nextword._core import text as core
 from nextword.arrays import Ids
+from nextword.estimator import check_value, thread_count
 from nextword.storage import State
 from nextword.text.tokenizer import Token, spelling
 
@@ -21,6 +22,8 @@ BOUNDARY = 1
 def _not_a_string(words: Iterable[Token]) -> Iterable[Token]:
     if isinstance(words, str | bytes):
         raise TypeError("a vocabulary takes a list of words, not one string")
+    if not isinstance(words, Iterable):
+        raise TypeError(f"a vocabulary takes a list of words, not {type(words).__name__}")
     return words
 
 
@@ -74,7 +77,8 @@ class Vocabulary(Sequence[str]):
 
     def ids_of(self, other: "Vocabulary", threads: int | None = None) -> Ids:
         """`encode` for all the words of another vocabulary."""
-        return self._table.ids_of(other._table, threads or 0)
+        check_value("other", other, Vocabulary, {})
+        return self._table.ids_of(other._table, thread_count(threads))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vocabulary):

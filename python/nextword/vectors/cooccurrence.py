@@ -36,6 +36,7 @@ class Cooccurrences:
         """
         check_value("shift", shift, float, {"above": 0})
         check_value("context_exponent", context_exponent, float, {"at least": 0, "at most": 1})
+        Estimator(threads=threads)  # checks it
         totals = self.matrix.row_sums()
         seen = totals > 0
         smoothed = totals[seen] ** context_exponent

@@ -9,7 +9,8 @@ from nextword._core import derived as core
 from nextword._core import text as text_core
 from nextword.arrays import Floats, Ids
 from nextword.estimator import Estimator, not_fitted, setting
-from nextword.storage import State
+from nextword.sharing import all_at_once, undisturbed
+from nextword.storage import State, checked
 from nextword.text import Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus
 from nextword.vectors import cooccurrence
@@ -17,6 +18,7 @@ from nextword.vectors.cooccurrence import Weighting
 from nextword.vectors.sparse_matrix import SparseMatrix, truncated_svd
 from nextword.vectors.text_model import TextModel, rows_for
 from nextword.vectors.word_vectors import WordVectors
+from nextword.workspace import require_room
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
@@ -51,6 +53,12 @@ class _Factorising(Estimator):
         return self._factors
 
     def _factorise(self, words: list[str], matrix: SparseMatrix, lowercase: bool) -> None:
+        what = f"factorising {len(words):,} words in {self.dim:,} dimensions"
+        require_room(
+            4 * (len(words) + matrix.width) * min(self.dim, len(words)),
+            what,
+            "lower dim or max_vocab",
+        )
         left, values = truncated_svd(
             matrix,
             self.dim,
@@ -78,6 +86,7 @@ class PPMI(_Factorising):
         0.75, "Contexts' counts are raised to this power.", at_least=0, at_most=1
     )
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Counts and factorises, and returns the model."""
         corpus = as_corpus(text, None, self.threads, self.progress)
@@ -105,6 +114,7 @@ class LSA(_Factorising, TextModel):
 
     kind = "lsa"
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Counts and factorises, and returns the model."""
         corpus = as_corpus(text, None, self.threads, self.progress)
@@ -122,6 +132,7 @@ class LSA(_Factorising, TextModel):
         self._rarities, self._tokenizer = rarities, corpus.settings
         return self
 
+    @undisturbed
     def transform(self, text: Text) -> Floats:
         """A row for each line: its weighted words, projected on the singular vectors."""
         corpus, vectors = self._read(text), self.vectors
@@ -153,9 +164,9 @@ class LSA(_Factorising, TextModel):
     @classmethod
     def _from_state(cls, state: State) -> Self:
         model, vectors = cls(**state["params"]), WordVectors._from_state(state["vectors"])
-        model._factors = vectors, state["singular_values"].reshape(vectors.dim)
-        model._scales = state["scales"].reshape(vectors.dim)
-        model._rarities = state["rarities"].reshape(len(vectors))
+        model._factors = vectors, checked(state, "singular_values", np.float32, vectors.dim)
+        model._scales = checked(state, "scales", np.float32, vectors.dim)
+        model._rarities = checked(state, "rarities", np.float32, len(vectors))
         model._tokenizer = Tokenizer.from_state(state["text"])
         return model
 

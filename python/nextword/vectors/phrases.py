@@ -14,6 +14,7 @@ from nextword.arrays import Doubles, Ids, Integers
 from nextword.estimator import Estimator, not_fitted, setting
 from nextword.model import Model
 from nextword.progress import Bar
+from nextword.sharing import all_at_once, undisturbed
 from nextword.storage import State
 from nextword.text import BOUNDARY, Corpus, Text, Tokenizer, Vocabulary
 from nextword.text.corpus import as_corpus, require_words
@@ -64,16 +65,19 @@ class Phrases(Estimator, Model):
         if isinstance(self.connectors, str):
             raise TypeError("connectors takes a list of words, not one string")
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Finds the phrases of a text, and returns the model."""
         self._fit(text)
         return self
 
+    @all_at_once
     def fit_transform(self, text: Text) -> Corpus:
         """`fit` and then `transform`, reading the text once."""
         corpus = self._fit(text)
         return self._tables[-1].rewrite(corpus, self.threads)
 
+    @undisturbed
     def transform(self, text: Text) -> Corpus:
         """The text with one token for each phrase. Of two that overlap, the earlier is joined."""
         tables = self._require_tables()
@@ -82,6 +86,7 @@ class Phrases(Estimator, Model):
             corpus = table.rewrite(corpus, self.threads)
         return corpus
 
+    @undisturbed
     def join(self, sentence: Sentence) -> list[str]:
         """The same for one sentence: a string, or a list of tokens."""
         words = self._tokenizer.words(sentence)

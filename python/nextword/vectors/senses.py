@@ -11,7 +11,8 @@ from nextword._core import derived as core
 from nextword.arrays import Floats, Ids, Integers
 from nextword.estimator import not_fitted, setting
 from nextword.progress import Bar
-from nextword.storage import State
+from nextword.sharing import all_at_once, undisturbed
+from nextword.storage import State, checked
 from nextword.text import BOUNDARY, Corpus, Sentence, Text, Token, Tokenizer, Vocabulary
 from nextword.text.corpus import as_corpus
 from nextword.vectors.geometry import best_rotation, centred, unit_rows, with_matrix
@@ -63,6 +64,7 @@ class WordSenses(TextModel):
         require_vectors(self.base)
         self._found: _Found | None = None
 
+    @all_at_once
     def fit(self, text: Text, **settings: Any) -> Self:
         """Clusters and trains, and returns the model. `settings` go to `Word2Vec`."""
         base = require_vectors(self.base)
@@ -126,10 +128,12 @@ class WordSenses(TextModel):
         """A vector for each sense, with names such as "bank#1"; "bank#0" is the commonest."""
         return self._require_found().vectors
 
+    @undisturbed
     def senses(self, word: Token) -> list[str]:
         """The names of a word's senses."""
         return self.vectors.words[self._rows(word)]
 
+    @undisturbed
     def probabilities(self, word: Token, sentence: Sentence) -> Floats:
         """How well each of a word's senses fits the sentence's other words."""
         found = self._require_found()
@@ -139,10 +143,12 @@ class WordSenses(TextModel):
         context = unit_rows(found.clues.matrix[others].sum(axis=0))
         return kernels.softmax(found.centres[self._rows(word)] @ context / float(self.temperature))
 
+    @undisturbed
     def sense(self, word: Token, sentence: Sentence) -> str:
         """The name of the sense that fits best; with no clue, of the commonest."""
         return self.senses(word)[self.probabilities(word, sentence).argmax()]
 
+    @undisturbed
     def in_context(self, word: Token, sentence: Sentence) -> Floats:
         """The senses' vectors, each blended with the word's, and averaged by their probabilities.
 
@@ -185,12 +191,12 @@ class WordSenses(TextModel):
         base, clues, vectors = (
             WordVectors._from_state(state[name]) for name in ("base", "clues", "vectors")
         )
-        starts = state["starts"].reshape(len(clues) + 1)
-        if starts[0] != 0 or starts[-1] != len(vectors) or np.diff(starts).min() < 1:
+        starts = checked(state, "starts", np.int64, len(clues) + 1)
+        if starts[0] != 0 or starts[-1] != len(vectors) or (starts[1:] <= starts[:-1]).any():
             raise ValueError(f"the senses' starts must rise from 0 to {len(vectors)}")
         model = cls(base, **state["params"])
         centres, blended = (
-            state[n].reshape(len(vectors), clues.dim) for n in ("centres", "blended")
+            checked(state, n, np.float32, len(vectors), clues.dim) for n in ("centres", "blended")
         )
         model._found = _Found(clues, starts, centres, vectors, blended)
         model._tokenizer = Tokenizer.from_state(state["text"])

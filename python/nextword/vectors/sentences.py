@@ -10,7 +10,8 @@ from nextword import kernels
 from nextword._core import text as text_core
 from nextword.arrays import Floats, Ids
 from nextword.estimator import Estimator, setting
-from nextword.storage import State
+from nextword.sharing import all_at_once, undisturbed
+from nextword.storage import State, checked
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
 from nextword.text.corpus import as_corpus
 from nextword.vectors.cooccurrence import places_among
@@ -78,6 +79,7 @@ class SentenceVectors(TextModel):
     def __post_init__(self) -> None:
         self._vectors = require_vectors(self.vectors)
 
+    @all_at_once
     def fit(self, text: Text, *, frequencies: Text | None = None) -> Self:
         """Finds the common directions of the lines of `text`, and returns the model.
 
@@ -104,6 +106,7 @@ class SentenceVectors(TextModel):
         self._vectors, self._weights, self._tokenizer = vectors, weights, corpus.settings
         return self
 
+    @undisturbed
     def transform(self, text: Text) -> Floats:
         """A row for each line; zeros if none of its words has a vector."""
         means = _means(self._read(text), self._vectors, self._weights, self.threads)
@@ -134,7 +137,7 @@ class SentenceVectors(TextModel):
     @classmethod
     def _from_state(cls, state: State) -> Self:
         model = cls(vectors_from_state(state["vectors"]), **state["params"])
-        model._weights = state["weights"].reshape(len(model.vectors))
-        model._common = state["common"].reshape(len(state["common"]), model.vectors.dim)
+        model._weights = checked(state, "weights", np.float32, len(model.vectors))
+        model._common = checked(state, "common", np.float32, None, model.vectors.dim)
         model._tokenizer = Tokenizer.from_state(state["text"])
         return model

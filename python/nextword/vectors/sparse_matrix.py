@@ -8,6 +8,7 @@ import numpy as np
 from nextword import kernels
 from nextword._core import derived as core
 from nextword.arrays import Doubles, Floats, Ids, Integers
+from nextword.estimator import check_value, thread_count
 from nextword.progress import Bar
 
 _LINE = 16  # numbers in a cache line
@@ -52,13 +53,16 @@ class SparseMatrix:
         return dense
 
     def transposed(self, threads: int | None = None) -> Self:
-        return type(self)(*core.transpose(self._arrays, self.width, threads or 0), self.shape[0])
+        return type(self)(
+            *core.transpose(self._arrays, self.width, thread_count(threads)), self.shape[0]
+        )
 
     def times(self, dense: Floats, threads: int | None = None) -> Floats:
         """The product with a dense matrix of float32."""
+        check_value("dense", dense, np.ndarray, {})
         if len(dense) != self.width:
             raise ValueError(f"cannot multiply shape {self.shape} by shape {dense.shape}")
-        return core.multiply(self._arrays, dense, threads or 0)
+        return core.multiply(self._arrays, dense, thread_count(threads))
 
 
 def principal_axes(matrix: Floats, threads: int | None) -> tuple[Doubles, Doubles]:

@@ -20,6 +20,7 @@ from nextword.text.tokenizer import Splitter, Token, spelling
 from nextword.vectors.starting import Start
 from nextword.vectors.subwords import SubwordVectors, vectors_from_state
 from nextword.vectors.word_vectors import WordVectors
+from nextword.workspace import require_room
 
 _SIZE_LIMIT = 1 << 16
 _USUAL_SUBWORDS = (3, 6)
@@ -167,6 +168,9 @@ class Word2Vec(Estimator, Model):
         if lengths := self._subword_lengths():
             subwords = core.Subwords(*lengths, words, counts, self.max_subwords)
 
+        count = 2 * len(words) + len(subwords or ())
+        what = f"training {count:,} input and output vectors of {self.dim:,} numbers"
+        require_room(4 * count * int(self.dim), what, "lower dim, or raise min_count")
         trainer = core.Trainer(
             counts,
             rows,

@@ -16,6 +16,13 @@ Embed = Callable[[Ids], Tensor]
 _GATES = {"lstm": 4, "elman": 1}
 
 
+def size(layout: Layout, embedding: int, hidden: int) -> int:
+    """The number of weights in the matrices that `initialise` would make."""
+    if layout["body"] not in _GATES:
+        return int(layout["context"] * embedding * hidden)
+    return int(_GATES[layout["body"]] * hidden * (embedding + (2 * layout["layers"] - 1) * hidden))
+
+
 def initialise(layout: Layout, embedding: int, hidden: int, random: Random) -> tuple[Arrays, int]:
     """The first weights, and the width of the body's vector."""
     if layout["body"] not in _GATES:

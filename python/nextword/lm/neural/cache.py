@@ -17,6 +17,7 @@ from nextword.lm.neural.model import ends_document
 from nextword.lm.neural.parts import Memory
 from nextword.lm.neural.predictor import Position
 from nextword.lm.neural.tokens import passage_starts
+from nextword.sharing import all_at_once
 from nextword.text import Text
 from nextword.text.corpus import require_words
 
@@ -67,6 +68,7 @@ class Cached(Adapting):
     sharpness: float = setting(0.25, "How much a like context counts.", at_least=0, at_most=1000)
     weight: float = setting(0.1, "The cache's share of the probability.", at_least=0, below=1)
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Learns from the first 200,000 tokens of a text that the model was not trained on."""
         corpus = require_words(self._encode(text), "held-out text")

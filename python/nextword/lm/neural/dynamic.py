@@ -18,6 +18,7 @@ from nextword.lm.neural.parts import Arrays, Memory
 from nextword.lm.neural.predictor import Position, Predictor
 from nextword.lm.neural.tokens import Tokens, passage_starts
 from nextword.progress import Bar
+from nextword.sharing import all_at_once
 from nextword.storage import State
 from nextword.text import BOUNDARY, Text
 from nextword.text.corpus import require_words
@@ -110,6 +111,7 @@ class Dynamic(Adapting):
         if name == "model":
             self._gradient_sizes: Arrays = {}
 
+    @all_at_once
     def fit(self, text: Text, train: Text | None = None) -> Self:
         """Scales each weight's step by its usual gradient, and then tunes `learning_rate`.
 

@@ -20,6 +20,7 @@ from nextword.lm.neural.settings import NeuralSettings
 from nextword.lm.neural.tokens import Flags
 from nextword.lm.neural.training import NextWords
 from nextword.nn.course import Course, OnEpoch, Record
+from nextword.sharing import all_at_once
 from nextword.text import UNKNOWN, Corpus, Text, Tokenizer, Vocabulary
 from nextword.text.corpus import require_words
 from nextword.text.shares import as_share
@@ -70,6 +71,7 @@ class Fitting(NeuralSettings):
     def _adopt(self, network: Network) -> None:
         """Makes this the model's network."""
 
+    @all_at_once
     @distributed.together("fit")
     def fit(
         self,
@@ -96,6 +98,7 @@ class Fitting(NeuralSettings):
         vectors = line_vectors, valid_line_vectors
         return self._train(network, corpus, valid, vectors, random, on_epoch, afresh=True)
 
+    @all_at_once
     @distributed.together("partial_fit")
     def partial_fit(
         self,
@@ -150,12 +153,14 @@ class Fitting(NeuralSettings):
         if self.pretrained is not None and self.embedding not in (None, given):
             raise ValueError(f"embedding is {self.embedding}, but the vectors have {given} numbers")
         embedding = self.embedding or given
+        tied = not self.freeze if self.tied is None else self.tied
+        tables = len(corpus.vocabulary) * (embedding if tied else embedding + self.hidden)
+        self._require_room(tables + bodies.size(self._body(), embedding, self.hidden))
         arrays, layout = inputs.initialise(
             corpus.vocabulary, embedding, self.pretrained, self.features, line_vectors, random
         )
         layout = {**self._body(), **layout}
         middle, width = bodies.initialise(layout, embedding, self.hidden, random)
-        tied = not self.freeze if self.tied is None else self.tied
         if tied and width != embedding:
             middle["projection"], width = uniform(random, width**-0.5, width, embedding), embedding
         counts = corpus.counts.copy()

@@ -17,6 +17,7 @@ from nextword.lm.neural.parts import Noise
 from nextword.lm.neural.predictor import Position, Predictor
 from nextword.nn.context import running
 from nextword.nn.settings import precision_for
+from nextword.sharing import undisturbed
 from nextword.storage import State
 from nextword.vectors import WordVectors
 
@@ -58,6 +59,7 @@ class NeuralLM(Fitting):
             raise not_fitted(self)
         return self._network
 
+    @undisturbed
     def given(self, line_vectors: ArrayLike) -> Self:
         """This model, for lines with these vectors: one for all, or one for each line of a text.
 
@@ -70,6 +72,7 @@ class NeuralLM(Fitting):
         return model
 
     @property
+    @undisturbed
     def vectors(self) -> WordVectors:
         """The words' learned embeddings, with their features added in."""
         network, words = self._trained, np.arange(len(self.vocabulary), dtype=np.int32)
@@ -81,6 +84,7 @@ class NeuralLM(Fitting):
         """Copies of the weights, under the names that the model file gives them."""
         return {name: array.copy() for name, array in self._trained.arrays().items()}
 
+    @undisturbed
     def start(self) -> Position:
         if (start := self._start) is None:
             bfloat16 = precision_for(self.precision, self._trained.size()) == "bfloat16"
@@ -136,8 +140,8 @@ class NeuralLM(Fitting):
         model.history, model._chosen = state["history"], state["chosen"]
         model._familiar = np.array(state["familiar"], np.bool_).reshape(len(model.vocabulary))
         model._adopt(network := Network.of(state["weights"], state["layout"]))
+        network.check(len(model.vocabulary))
         trial = Position(Predictor(network, False, False, 1))  # has every op check its shapes
-        sizes = {len(trial.log_distribution()), len(state["weights"]["embedding"])}
-        if sizes != {len(model.vocabulary)}:
-            raise ValueError(f"the weights do not fit a vocabulary of {len(model.vocabulary)}")
+        trial.log_distribution()
+        trial.predictor.score(trial.vector()[None], np.zeros(1, np.int32))
         return model

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from nextword._core import nn as ops
 from nextword._core.nn import Tensor
 from nextword.arrays import Floats, Ids
+from nextword.estimator import check_value
 from nextword.lm.neural import bodies, inputs
 from nextword.lm.neural.outputs import Hierarchical, Softmax
 from nextword.lm.neural.parts import Arrays, Layout, Memory, Noise, Weights
 from nextword.lm.neural.tokens import Tokens
+from nextword.storage import checked
 
 _NO_NOISE = Noise()
 _NEVER_MULTIPLIED = ("embedding", "features")
@@ -36,6 +39,27 @@ class Network:
     def of(cls, arrays: Mapping[str, ArrayLike], layout: Layout) -> Self:
         """A network with its own, trainable copy of the arrays."""
         return cls({name: Tensor(a, requires_grad=True) for name, a in arrays.items()}, layout)
+
+    def check(self, words: int) -> None:
+        """For a network from a file: raises at what no op would notice before some text met it."""
+        arrays, layout = self.arrays(), self.layout
+        width = checked(arrays, "embedding", np.float32, words, None).shape[1]
+        checked(arrays, "output.bias", np.float32, words)
+        if layout["body"] == "feed-forward":
+            check_value("context", layout["context"], int, {"at least": 1})
+            checked(arrays, "hidden", np.float32, layout["context"] * max(width, 1), None)
+        if "features" in arrays:
+            ids = checked(layout, "feature_ids", np.int32, words, None)
+            if not 0 <= ids.min() <= ids.max() < len(arrays["features"]):
+                raise ValueError("feature_ids point outside the features' weights")
+        if "line" in arrays or "line_mean" in layout:
+            mean = checked(layout, "line_mean", np.float32, None)
+            checked(arrays, "line", np.float32, len(mean), width)
+            check_value("line_scale", layout["line_scale"], float, {})
+        if "classes" in arrays:
+            bounds = checked(layout, "class_bounds", np.int32, len(arrays["classes"]) + 1)
+            if bounds[0] != 0 or bounds[-1] != words or (bounds[1:] <= bounds[:-1]).any():
+                raise ValueError(f"class_bounds must rise from 0 to {words}")
 
     def arrays(self) -> Arrays:
         """Views of the weights."""

@@ -16,6 +16,7 @@ from nextword.lm.ngram import arpa, training
 from nextword.lm.ngram.unseen import with_unseen_ngrams
 from nextword.lm.trainable import TrainableLM
 from nextword.progress import Bar
+from nextword.sharing import all_at_once, undisturbed
 from nextword.storage import State
 from nextword.text import Corpus, Sentence, Text, Tokenizer
 from nextword.text.shares import as_share
@@ -81,10 +82,12 @@ class NgramLM(TrainableLM):
         workspace = Workspace(self.memory, self.temp_dir)
         return as_share(text, settings, self.threads, self.progress, workspace)._within(workspace)
 
+    @all_at_once
     def fit(self, text: Text) -> Self:
         """Trains on a text, starting afresh."""
         return self._fit(self._read_text(text, None))
 
+    @all_at_once
     def partial_fit(self, text: Text) -> Self:
         """Adds a text, with the result that `fit` would give on all the texts so far."""
         if self._trained is None:
@@ -138,6 +141,7 @@ class NgramLM(TrainableLM):
         self._vocabulary, self._settings = vocabulary, corpus.settings
         return self
 
+    @undisturbed
     @distributed.once
     def to_arpa(self, path: FilePath) -> None:
         """Writes an ARPA file, compressed if its name ends with .gz, .bz2, .xz or .zst."""
@@ -153,6 +157,7 @@ class NgramLM(TrainableLM):
         model._facts = {"order": model.order, "start_log_prob": start_log_prob}
         return model
 
+    @undisturbed
     def pruned(self, *, threshold: float | None = None, size: int | None = None) -> Self:
         """A smaller model, without the n-grams that matter least by relative entropy.
 
@@ -177,6 +182,7 @@ class NgramLM(TrainableLM):
             trie = core.prune(self._trie, threshold or 0, most, self.threads or 0, bar.update)
         return self._with(trie, pruned_from=self._facts.get("pruned_from", sizes))
 
+    @undisturbed
     def quantised(self) -> Self:
         """A model of about half the size, with 8 bits for each probability and back-off."""
         trie = self._trie
@@ -244,10 +250,13 @@ class NgramLM(TrainableLM):
         return self._trained
 
     def log_prob(self, sentence: Sentence) -> float:
-        settings = self._settings
+        # Read together, with no call between them, they are of one model; `undisturbed` is slower.
+        settings, trie, vocabulary = self._settings, self._trained, self._vocabulary
+        if trie is None or vocabulary is None:
+            raise not_fitted(self)
         if isinstance(sentence, str) and sentence.isascii() and settings.splitter in _BY_SPACES:
             line = sentence.lower() if settings.lowercase else sentence
-            return self._trie.line_log_prob(self.vocabulary._table, line, settings.verbatim)
+            return trie.line_log_prob(vocabulary._table, line, settings.verbatim)
         return super().log_prob(sentence)
 
     def _score(self, ids: Ids, offsets: Integers) -> Floats:

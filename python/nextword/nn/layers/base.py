@@ -3,6 +3,7 @@
 import functools
 import inspect
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, ClassVar, Never
@@ -17,6 +18,7 @@ from nextword.nn.configurable import Configurable
 from nextword.nn.initializers import Initializer
 from nextword.nn.regularizers import Regularizer
 from nextword.nn.weights import Weight, Weighted
+from nextword.workspace import require_room
 
 OpenShape = tuple[int | None, ...]
 """A shape in which None is any size."""
@@ -112,6 +114,10 @@ class Layer(Weighted, Configurable):
         name: str | None = None,
     ) -> Tensor:
         """A new tensor, saved with the layer. Its name is only for the reader of the code."""
+        what = f"a weight of shape {tuple(shape)} in {type(self).__name__}"
+        require_room(
+            12 * math.prod(map(int, shape)), what, "make the layer smaller"
+        )  # float64, then 32
         random = getattr(self, "_random", None) or np.random.default_rng()
         weight = Tensor(initializers.draw(initializer, tuple(shape), random), requires_grad=True)
         self._own.append(Weight(weight, regularizers.get(regularizer), trainable))

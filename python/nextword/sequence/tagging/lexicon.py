@@ -12,7 +12,7 @@ from nextword.arrays import Floats, Ids, Integers
 from nextword.model import pack, unpack
 from nextword.sequence.batches import Sequences, offsets_of
 from nextword.sequence.inputs import is_frames
-from nextword.storage import State
+from nextword.storage import State, checked
 from nextword.text import BOUNDARY, Tokenizer, Vocabulary
 from nextword.text.features import Feature, functions
 from nextword.text.tokenizer import spelling
@@ -112,7 +112,9 @@ class Lexicon:
     @classmethod
     def from_state(cls, state: State) -> Self:
         words, *values = map(Vocabulary._from_state, [state["words"], *state["values"]])
-        table = state["table"].reshape(len(words), len(values))
+        table = checked(state, "table", np.int32, len(words), len(values))
+        if table.max() >= sum(len(each) - _MARKERS for each in values):
+            raise ValueError("the lexicon's table points outside its values")
         vectors: Any = state["vectors"] and unpack(state["vectors"])
         return cls(words, state["features"], vectors, (values, table))
 

@@ -24,6 +24,7 @@ from nextword.sequence.tagging.examples import Examples, Tag, TaggedData, Untagg
 from nextword.sequence.tagging.lesson import Tags
 from nextword.sequence.tagging.lexicon import Lexicon, Reading
 from nextword.sequence.tagging.settings import TaggerSettings
+from nextword.sharing import all_at_once, undisturbed
 from nextword.storage import State
 
 _TOKENS_FOR_A_BAR = 4096
@@ -81,6 +82,7 @@ class Tagger(TaggerSettings, Model):
         """The training data's tags, sorted."""
         return list(self._trained.tags)
 
+    @all_at_once
     def fit(
         self, train: TaggedData, valid: TaggedData | None = None, *, on_epoch: OnEpoch | None = None
     ) -> Self:
@@ -107,11 +109,13 @@ class Tagger(TaggerSettings, Model):
         else:
             reader = Frames.fitted(as_frames(examples.sequences))
         tags = sorted(set(examples.tags), key=lambda tag: (isinstance(tag, str), tag))
+        self._require_room(network.size(reader, **self._shape()))
         arrays = network.initialise(reader, len(tags), random, **self._shape())
         learned = _Learned(reader, tags, _trainable(arrays))
         self.history = self._train(learned, examples, valid, random, on_epoch)
         return self
 
+    @all_at_once
     def partial_fit(
         self, train: TaggedData, valid: TaggedData | None = None, *, on_epoch: OnEpoch | None = None
     ) -> Self:
@@ -157,18 +161,21 @@ class Tagger(TaggerSettings, Model):
         """A tag for each word or frame. A string is split at white space."""
         return self.tag_many([sentence])[0]
 
+    @undisturbed
     def tag_many(self, sentences: Iterable[Untagged]) -> list[list[Tag]]:
         """`tag` for each sequence, in batches: the same tags, many times faster."""
         reading = self._read(sentences)
         tags = np.array(self._trained.tags, object)[self._best(reading)].tolist()
         return [tags[a:b] for a, b in itertools.pairwise(reading.sequences.offsets.tolist())]
 
+    @undisturbed
     def probabilities(self, sentence: Untagged) -> Floats:
         """A row for each word or frame, with a column for each of `tags`."""
         reading = self._read([sentence])
         out = np.empty((len(reading.unseen), len(self._trained.tags)), np.float32)
         return self._run(reading, out, lambda logits: logits.softmax().numpy())
 
+    @undisturbed
     def evaluate(self, data: TaggedData) -> scores.TagEvaluation:
         """Accuracy, overall and on unseen words, and span F1 if the tags mark spans."""
         examples = Examples.of(data, "data")

@@ -31,6 +31,26 @@ _Encoded = tuple[Tensor, NDArray[np.bool_], Integers]
 """The last layer's vectors, which of them are not padding, and the places of those."""
 
 
+def size(
+    reader: Lexicon | Frames,
+    *,
+    encoder: Encoder,
+    embedding: int,
+    hidden: int,
+    layers: int,
+    window: int,
+) -> int:
+    """The number of weights in the largest matrices that `initialise` would make."""
+    rows = len(reader.mean if isinstance(reader, Frames) else reader)
+    ways = 1 + (encoder == "bilstm")
+    read = embedding + (layers - 1) * ways * hidden
+    if encoder == "cnn":
+        return rows * embedding + window * read * hidden
+    return rows * embedding + ways * (1 if encoder == "rnn" else 4) * hidden * (
+        read + layers * hidden
+    )
+
+
 def initialise(
     reader: Lexicon | Frames,
     tags: int,
