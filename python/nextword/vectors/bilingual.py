@@ -13,6 +13,7 @@ from nextword.estimator import Estimator
 from nextword.model import Model
 from nextword.storage import State
 from nextword.text import Text, Token
+from nextword.text.tokenizer import spelling
 from nextword.vectors import parallel_text
 from nextword.vectors.geometry import best_rotation, centred, unit_rows, with_matrix
 from nextword.vectors.parallel_text import Dictionary
@@ -193,7 +194,7 @@ class Bilingual(Model):
 
     def translate(self, word: Token, k: int = 10) -> list[tuple[str, float]]:
         """The `k` best translations, with their CSLS scores."""
-        query = unit_rows(self.source[word][np.newaxis])
+        query = unit_rows(self.source[spelling(word)][np.newaxis])
         [rows], [scores] = self._best(query, k)
         scores -= self._crowding(query, self.target)
         return [(self.target.words[row], float(s)) for row, s in zip(rows, scores, strict=True)]
