@@ -97,7 +97,8 @@ def good_values():
         "vocabulary other": nw.Vocabulary(["the", "cat"]),
         "which": np.array([0]),
         "dense": np.ones((width, 2), np.float32),
-        "data train test": tagged(9),
+        "data train": tagged(9),
+        "probe:train probe:test": [(line.split(), line.split()) for line in TEXT],
         "dictionary": [(word, each) for word in words for each in (word, word.upper())],
         "path": "written",
         "load:path Model:path": "ngram.nw",
@@ -210,7 +211,7 @@ def test_a_refusal_says_what_is_wrong(label, good):
     usual = {key: good.get(f"{name}:{key}", good.get(key)) for key in required}
     usual |= QUICK.get(name, {})
     if name == "step":
-        usual["state"] = trained(label.partition(".")[0]).start()
+        usual["state"] = get().__self__.start()
     get()(**usual)
     faults = {}
     for key in (each.name for each in parameters):
