@@ -7,6 +7,7 @@ import pytest
 import nextword as nw
 from nextword import checkpoint
 from nextword.lm.neural import loads
+from nextword.vectors import epochs
 from support.topics import topical
 
 TEXT = topical(120)
@@ -16,6 +17,10 @@ TRAINERS = {
     "sampled": lambda **more: nw.RecurrentLM(**SMALL, output="sampled", samples=40, **more),
     "feed-forward": lambda **more: nw.FeedForwardLM(
         **SMALL | {"batch_size": 256}, optimizer="sgd", **more
+    ),
+    "word2vec": lambda **more: nw.Word2Vec(dim=8, threads=1, epochs=3, **more),
+    "subwords": lambda **more: nw.Word2Vec(
+        dim=8, threads=1, subwords=True, hierarchical=True, **more
     ),
 }
 
@@ -30,6 +35,7 @@ def outcome(model):
 def test_going_on_from_any_checkpoint_gives_the_unbroken_result(trainer, tmp_path, monkeypatch):
     monkeypatch.setattr(loads, "_LOAD_TOKENS", 700)
     monkeypatch.setattr(loads, "_BLOCK_TOKENS", 100)
+    monkeypatch.setattr(epochs, "_LEG_TOKENS", 600)
     expected, copies, write = outcome(trainer().fit(TEXT)), [], checkpoint.Checkpoint.write
 
     def write_and_copy(self, state):

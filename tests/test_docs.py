@@ -28,6 +28,7 @@ PAGES = [
     "phrases.md",
     "plots.md",
     "rbm.md",
+    "scaling.md",
     "skip-thought.md",
     "tagging.md",
     "text.md",

@@ -1,9 +1,11 @@
 #include "bindings/common.h"
+#include "vectors/replica.h"
 #include "vectors/trainer.h"
 
 namespace nextword::bindings {
 namespace {
 
+using vectors::Replica;
 using vectors::Subwords;
 using vectors::Trainer;
 using Words = std::vector<std::string>;
@@ -46,6 +48,39 @@ void bind_subwords(py::module_& module) {
           "other"_a);
 }
 
+void bind_replica(py::module_& module) {
+  py::class_<Replica>(module, "Replica")
+      .def("agreed",
+           [](const Replica& self) {
+             const vectors::Matrix& rows = self.agreed();
+             return Array<float>({rows.rows(), rows.stride()}, rows[0], py::cast(&self));
+           })
+      .def(
+          "changed",
+          [](const Replica& self, std::size_t rows) {
+            std::vector<std::int32_t> flags(rows);
+            self.find_changed(flags);
+            return to_array(std::move(flags));
+          },
+          "rows"_a)
+      .def(
+          "changes",
+          [](const Replica& self, const Array<WordId>& rows, const Array<float>& stiff) {
+            Array<float> changes(rows.size() * self.change_size());
+            self.take_changes(as_span(rows), as_span(stiff),
+                              std::span(changes.mutable_data(), changes.size()));
+            return changes;
+          },
+          "rows"_a, "stiff"_a)
+      .def(
+          "agree",
+          [](Replica& self, const Array<WordId>& rows, const Array<float>& stiff,
+             const Array<float>& sums, const Array<float>& scores, float rate) {
+            self.agree(as_span(rows), as_span(stiff), as_span(sums), as_span(scores), rate);
+          },
+          "rows"_a, "stiff"_a, "sums"_a, "scores"_a, "rate"_a);
+}
+
 void bind_trainer(py::module_& module) {
   py::class_<Trainer> trainer(module, "Trainer");
   trainer
@@ -73,11 +108,54 @@ void bind_trainer(py::module_& module) {
           "words"_a)
       .def(
           "train_epoch",
-          [](Trainer& self, const Array<WordId>& ids, Index epoch, const OnProgress& on_progress) {
-            interruptible(on_progress,
-                          [&](Progress& p) { self.train_epoch(as_span(ids), epoch, p); });
+          [](Trainer& self, const Array<WordId>& ids, Index epoch, const OnProgress& on_progress,
+             Index rank, Index legs, Index first_leg,
+             const std::optional<py::typing::Callable<void(float)>>& after_leg) {
+            const auto after_each = [&](float rate) {
+              const py::gil_scoped_acquire gil;
+              if (after_leg) (*after_leg)(rate);
+            };
+            interruptible(on_progress, [&](Progress& p) {
+              self.train_epoch(as_span(ids), epoch, rank, {legs, first_leg, after_each}, p);
+            });
           },
-          "ids"_a, "epoch"_a, "on_progress"_a)
+          "ids"_a, "epoch"_a, "on_progress"_a, py::kw_only(), "rank"_a = 0, "legs"_a = 1,
+          "first_leg"_a = 0, "after_leg"_a = py::none())
+      .def(
+          "tables",
+          [](Trainer& self) {
+            std::vector<Array<float>> views;
+            for (vectors::Matrix* table : without_gil([&] { return self.tables(); })) {
+              const std::vector<py::ssize_t> shape{table->rows(), table->stride()};
+              views.emplace_back(shape, (*table)[0], py::cast(&self));
+            }
+            return views;
+          },
+          "Writable views of the padded rows, which last until `finish`.")
+      .def("row_counts",
+           [](const Trainer& self) {
+             std::vector<Array<Index>> views;
+             for (const auto counts : self.row_counts()) {
+               views.push_back(view_array(counts, py::cast(&self)));
+             }
+             return views;
+           })
+      .def(
+          "replica",
+          [](Trainer& self, Index table, int ranks, int threads) {
+            return Replica(*self.tables().at(table), ranks, threads);
+          },
+          "table"_a, "ranks"_a, "threads"_a, py::keep_alive<0, 1>())
+      .def_property(
+          "loss_sums",
+          [](const Trainer& self) {
+            const vectors::Loss loss = self.loss();
+            return std::tuple(loss.sum, loss.predictions, loss.scores);
+          },
+          [](Trainer& self, std::tuple<double, Index, Index> sums) {
+            const auto [sum, predictions, scores] = sums;
+            self.set_loss({sum, predictions, scores});
+          })
       .def_property_readonly("loss", [](const Trainer& self) { return self.loss().mean(); })
       .def_property_readonly("untrained_loss",
                              [](const Trainer& self) { return self.loss().mean_untrained(); })
@@ -109,6 +187,7 @@ void bind_trainer(py::module_& module) {
 
 void bind_vectors(py::module_ module) {
   bind_subwords(module);
+  bind_replica(module);
   bind_trainer(module);
   module.attr("NO_ROW") = vectors::kNoRow;
 }

@@ -36,14 +36,14 @@ void cut_windows(const Passage& passage, Index widest, Random random,
 }  // namespace
 
 Epoch::Epoch(const Settings& settings, const Subsampler& subsampler, std::span<const WordId> ids,
-             Index number, Index largest_chunk)
+             Index number, Index largest_chunk, Index rank)
     : settings_(settings),
       subsampler_(subsampler),
       ids_(ids),
       number_(number),
       chunk_size_(std::clamp(tokens() / kChunksWanted, kSmallestChunk, largest_chunk)),
       order_(ceil_div(tokens(), chunk_size_)) {
-  Random random(settings.seed, 1 + number);  // stream 0 makes the starting vectors
+  Random random(settings.seed, 1 + number + (rank << 32));  // stream 0 makes the starting vectors
   subsampling_key_ = random.bits();
   chunk_seed_ = random.bits();
   std::iota(order_.begin(), order_.end(), 0);
@@ -52,13 +52,23 @@ Epoch::Epoch(const Settings& settings, const Subsampler& subsampler, std::span<c
   }
 }
 
-void Epoch::read(Index turn, Chunk& chunk) const {
-  const Index begin = order_[turn] * chunk_size_, end = std::min(begin + chunk_size_, tokens());
-  const double elapsed = (number_ + static_cast<double>(turn) / chunks()) / settings_.epochs;
-  Random random(chunk_seed_, turn);
-  chunk.tokens = end - begin;
+void Epoch::select(Index run, Index runs) {
+  first_ = std::ssize(order_) * run / runs;
+  last_ = std::ssize(order_) * (run + 1) / runs;
+}
+
+float Epoch::rate(double within) const {
+  const double elapsed = (number_ + within) / settings_.epochs;
   const double fallen = settings_.subwords ? elapsed : elapsed * elapsed;
-  chunk.rate = static_cast<float>(settings_.learning_rate * std::lerp(1, kLastRate, fallen));
+  return static_cast<float>(settings_.learning_rate * std::lerp(1, kLastRate, fallen));
+}
+
+void Epoch::read(Index turn, Chunk& chunk) const {
+  const Index begin = order_[first_ + turn] * chunk_size_;
+  const Index end = std::min(begin + chunk_size_, tokens());
+  Random random(chunk_seed_, first_ + turn);
+  chunk.tokens = end - begin;
+  chunk.rate = rate(static_cast<double>(first_ + turn) / order_.size());
   chunk.noise_seed = random.bits();
   subsampler_.read(ids_, begin, end, settings_.window, subsampling_key_, chunk.passage);
   cut_windows(chunk.passage, settings_.window, random, chunk.windows);

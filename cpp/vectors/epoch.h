@@ -28,10 +28,14 @@ struct Chunk {
 class Epoch {
  public:
   Epoch(const Settings& settings, const Subsampler& subsampler, std::span<const WordId> ids,
-        Index number, Index largest_chunk);
+        Index number, Index largest_chunk, Index rank);
+
+  // Leaves in view only one of so many equal runs of the chunks.
+  void select(Index run, Index runs);
 
   Index tokens() const { return std::ssize(ids_); }
-  Index chunks() const { return std::ssize(order_); }
+  Index chunks() const { return last_ - first_; }
+  float rate(double within) const;  // after that share of the whole epoch
   void read(Index turn, Chunk& chunk) const;
 
  private:
@@ -41,6 +45,7 @@ class Epoch {
   Index number_, chunk_size_;
   std::uint64_t subsampling_key_, chunk_seed_;
   std::vector<Index> order_;
+  Index first_ = 0, last_ = std::ssize(order_);
 };
 
 }  // namespace nextword::vectors

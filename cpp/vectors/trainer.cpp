@@ -73,19 +73,40 @@ void Trainer::start() {
   network_.from_whole_vectors(given_);
 }
 
-void Trainer::train_epoch(std::span<const WordId> ids, Index epoch, Progress& progress) {
+void Trainer::train_epoch(std::span<const WordId> ids, Index epoch, Index rank, const Legs& legs,
+                          Progress& progress) {
   const Settings& settings = network_.settings;
   start();
   require(epoch >= 0 && epoch < settings.epochs, "there is no epoch ", epoch);
   text::check_ids(ids, vocabulary_size_);
   const auto [workers, chunk, in_rounds] = share_out(std::ssize(ids), settings);
-  loss_ = {};
+  require(legs.first >= 0 && legs.first <= legs.count, "there is no leg ", legs.first);
+  if (legs.first == 0) set_loss({});
   const auto on_loss = [&](const Loss& loss) {
     const std::lock_guard lock(loss_mutex_);
     loss_ += loss;
   };
-  (in_rounds ? train_in_rounds : train_freely)(
-      network_, Epoch(settings, subsampler_, ids, epoch, chunk), workers, on_loss, progress);
+  Epoch pass(settings, subsampler_, ids, epoch, chunk, rank);
+  for (Index leg = legs.first; leg < legs.count; ++leg) {
+    pass.select(leg, legs.count);
+    (in_rounds ? train_in_rounds : train_freely)(network_, pass, workers, on_loss, progress);
+    legs.after_each(pass.rate((leg + 0.5) / legs.count));
+  }
+}
+
+std::array<Matrix*, 3> Trainer::tables() {
+  start();
+  return {&network_.inputs, &network_.outputs, &network_.subwords};
+}
+
+std::array<std::span<const Index>, 3> Trainer::row_counts() const {
+  const std::span<const Index> words = network_.counts;
+  return {words, network_.tree ? network_.tree->node_counts() : words, network_.subword_counts};
+}
+
+void Trainer::set_loss(const Loss& loss) {
+  const std::lock_guard lock(loss_mutex_);
+  loss_ = loss;
 }
 
 Loss Trainer::loss() const {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 
+#include "base/function_ref.h"
 #include "base/progress.h"
 #include "vectors/loss.h"
 #include "vectors/network.h"
@@ -27,10 +28,23 @@ class Trainer {
   // Likewise: keeps these words' vectors as they start.
   void freeze(std::span<const WordId> words);
 
-  void train_epoch(std::span<const WordId> ids, Index epoch, Progress& progress);
+  // An epoch comes in equal legs, after each of which the tables are whole and may be changed.
+  struct Legs {
+    Index count, first;
+    FunctionRef<void(float rate)> after_each;
+  };
+
+  // Each rank makes its own random choices.
+  void train_epoch(std::span<const WordId> ids, Index epoch, Index rank, const Legs& legs,
+                   Progress& progress);
+
+  // The tables as they are trained, until finish(); and how often a text uses each of their rows.
+  std::array<Matrix*, 3> tables();
+  std::array<std::span<const Index>, 3> row_counts() const;
 
   // Of this epoch so far.
   Loss loss() const;
+  void set_loss(const Loss& loss);
 
   // The greatest magnitude in the input rows; infinity if they hold a NaN.
   float largest_input();

@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['NO_ROW', 'Subwords', 'Trainer']
+__all__: list[str] = ['NO_ROW', 'Replica', 'Subwords', 'Trainer']
 class Subwords:
     @staticmethod
     def from_arrays(shortest: typing.SupportsInt | typing.SupportsIndex, longest: typing.SupportsInt | typing.SupportsIndex, spellings: bytes, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.int64]) -> Subwords:
@@ -26,6 +26,15 @@ class Subwords:
     @property
     def shortest(self) -> int:
         ...
+class Replica:
+    def agree(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], stiff: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], sums: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], rate: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    def agreed(self) -> numpy.typing.NDArray[numpy.float32]:
+        ...
+    def changed(self, rows: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.int32]:
+        ...
+    def changes(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], stiff: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> numpy.typing.NDArray[numpy.float32]:
+        ...
 class Trainer:
     def __init__(self, counts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], *, words: collections.abc.Sequence[str], subwords: Subwords | None, cbow: bool, hierarchical: bool, dim: typing.SupportsInt | typing.SupportsIndex, window: typing.SupportsInt | typing.SupportsIndex, negative: typing.SupportsInt | typing.SupportsIndex, negative_exponent: typing.SupportsFloat | typing.SupportsIndex, sample: typing.SupportsFloat | typing.SupportsIndex, learning_rate: typing.SupportsFloat | typing.SupportsIndex, epochs: typing.SupportsInt | typing.SupportsIndex, deterministic: bool, seed: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
@@ -37,16 +46,30 @@ class Trainer:
         ...
     def largest_input(self) -> float:
         ...
+    def replica(self, table: typing.SupportsInt | typing.SupportsIndex, ranks: typing.SupportsInt | typing.SupportsIndex, threads: typing.SupportsInt | typing.SupportsIndex) -> Replica:
+        ...
+    def row_counts(self) -> list[numpy.typing.NDArray[numpy.int64]]:
+        ...
     def set_inputs(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vectors: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
     def set_outputs(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vectors: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
     def set_subwords(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], vectors: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
-    def train_epoch(self, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], epoch: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None) -> None:
+    def tables(self) -> list[numpy.typing.NDArray[numpy.float32]]:
+        """
+        Writable views of the padded rows, which last until `finish`.
+        """
+    def train_epoch(self, ids: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], epoch: typing.SupportsInt | typing.SupportsIndex, on_progress: collections.abc.Callable[[int], typing.Any] | None, *, rank: typing.SupportsInt | typing.SupportsIndex = 0, legs: typing.SupportsInt | typing.SupportsIndex = 1, first_leg: typing.SupportsInt | typing.SupportsIndex = 0, after_leg: collections.abc.Callable[[float], None] | None = None) -> None:
         ...
     @property
     def loss(self) -> float:
+        ...
+    @property
+    def loss_sums(self) -> tuple[float, int, int]:
+        ...
+    @loss_sums.setter
+    def loss_sums(self, arg1: tuple[typing.SupportsFloat | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> None:
         ...
     @property
     def untrained_loss(self) -> float:

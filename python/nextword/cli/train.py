@@ -61,7 +61,7 @@ def _add_kind(name: str, trainer: type[Any], summary: str, **fixed: Any) -> None
         if pretrained is not None:
             model.set_params(pretrained=options.load_vectors(pretrained))
         whole = as_documents if isinstance(model, SkipThought) else as_corpus
-        read = as_share if isinstance(model, NeuralLM) else whole
+        read = as_share if isinstance(model, NeuralLM | Word2Vec) else whole
         reading = Tokenizer(tokenizer, lowercase, encoding)
         if isinstance(model, NgramLM):
             share = model._read_text(options.text_files(text), reading)

@@ -8,15 +8,20 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from nextword import distributed
 from nextword._core import vectors as core
 from nextword.arrays import Floats, Integers
-from nextword.estimator import Estimator, check_value, not_fitted, setting
+from nextword.checkpoint import Resumable
+from nextword.estimator import check_value, not_fitted, setting
 from nextword.model import Model
 from nextword.progress import Bar
 from nextword.storage import State
 from nextword.text import BOUNDARY, UNKNOWN, Corpus, Text, Tokenizer
-from nextword.text.corpus import as_corpus, require_words
+from nextword.text.corpus import require_words
+from nextword.text.shares import as_share
 from nextword.text.tokenizer import Splitter, Token, spelling
+from nextword.vectors.epochs import Epochs
+from nextword.vectors.exchange import scores_per_use
 from nextword.vectors.starting import Start
 from nextword.vectors.subwords import SubwordVectors, vectors_from_state
 from nextword.vectors.word_vectors import WordVectors
@@ -39,7 +44,7 @@ class _Trained:
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
-class Word2Vec(Estimator, Model):
+class Word2Vec(Resumable, Model):
     """Learns word vectors by skip-gram or CBOW (Mikolov et al. 2013), with or without subwords.
 
     On one thread, a seed always gives the same vectors. On several, updates interleave by chance,
@@ -150,6 +155,7 @@ class Word2Vec(Estimator, Model):
         tokenizer = trained.tokenizer.overridden(splitter, lowercase)
         self._trained = dataclasses.replace(trained, tokenizer=tokenizer)
 
+    @distributed.together("fit")
     def _train(self, text: Text, before: _Trained | None) -> _Trained:
         if self.negative == 0 and not self.hierarchical:
             raise ValueError("negative=0 leaves nothing to learn; raise it, or set hierarchical")
@@ -157,7 +163,7 @@ class Word2Vec(Estimator, Model):
             raise ValueError(
                 f"dim is {self.dim}, but the pretrained vectors have {self.pretrained.dim}"
             )
-        corpus = as_corpus(text, before.tokenizer if before else None, self.threads, self.progress)
+        corpus = as_share(text, before.tokenizer if before else None, self.threads, self.progress)
         words, counts = self._count_words(require_words(corpus, "training text"), before)
         rows = np.full(len(corpus.vocabulary), core.NO_ROW, np.int32)
         rows[corpus.vocabulary.encode(words)] = np.arange(len(words))
@@ -230,15 +236,13 @@ class Word2Vec(Estimator, Model):
 
     def _run_epochs(self, trainer: core.Trainer, corpus: Corpus) -> list[float]:
         largest_before = trainer.largest_input()
-        losses: list[float] = []
-        with Bar("word2vec", self.epochs * len(corpus.ids), self.progress) as bar:
-
-            def on_progress(tokens: int) -> None:
-                bar.note(epoch=len(losses) + 1, loss=trainer.loss)
-                bar.update(tokens)
-
-            for epoch in range(self.epochs):
-                trainer.train_epoch(corpus.ids, epoch, on_progress)
+        cbow = self.architecture == "cbow"
+        scores = scores_per_use(cbow, self.hierarchical, self.window, self.negative)
+        epochs = Epochs(self, trainer, corpus, scores)
+        losses = epochs.losses
+        with Bar("word2vec", epochs.tokens_left(self.epochs), self.progress) as bar:
+            for epoch in range(len(losses), self.epochs):
+                epochs.train_one(bar)
                 # A high loss alone may mean only that a new text is unlike the earlier ones.
                 if (
                     trainer.loss > 2 * trainer.untrained_loss
@@ -249,13 +253,13 @@ class Word2Vec(Estimator, Model):
                         f"and {trainer.untrained_loss:.3g} without training; "
                         f"lower learning_rate from {self.learning_rate}"
                     )
-                losses.append(trainer.loss)
         if all(map(math.isnan, losses)):
             raise ValueError(
                 "there was nothing to learn from: no line kept two words after "
                 f"min_count={self.min_count} and sample={self.sample}; give a sentence a line, "
                 "and for a very small text set min_count=1 and sample=0"
             )
+        epochs.save_last()
         return losses
 
     def info(self) -> dict[str, Any]:
@@ -281,6 +285,12 @@ class Word2Vec(Estimator, Model):
             )
         elif self.freeze and self.pretrained is not None:
             params["freeze"] = [word for word in self.vectors if word in self.pretrained]
+        return params
+
+    def _deciding_params(self) -> dict[str, Any]:
+        params = super()._saved_params() | {"subwords": self._subword_lengths(), "pretrained": None}
+        if isinstance(self.freeze, Collection):
+            params["freeze"] = sorted(map(spelling, self.freeze))
         return params
 
     def _to_state(self) -> State:
