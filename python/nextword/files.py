@@ -7,6 +7,7 @@ import io
 import os
 import re
 import select
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
@@ -196,11 +197,12 @@ def replacing(path: FilePath) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise ValueError(f"{os.fspath(path)} is not a regular file, so it cannot be replaced")
-    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
-    temporary.touch(exist_ok=False)
+    # A folder, so that what a library writes beside the file is cleared away with it.
+    folder = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}")
+    folder.mkdir(0o700)
     try:
+        (temporary := folder / target.name).touch()
         mode = (target if target.exists() else temporary).stat().st_mode
-        temporary.chmod(0o600)
         yield temporary
         with temporary.open("rb") as written:
             os.fsync(written.fileno())
@@ -208,14 +210,14 @@ def replacing(path: FilePath) -> Iterator[Path]:
         temporary.replace(target)
         _flush_folder(target.parent)
     finally:
-        temporary.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_unfinished(path: FilePath) -> None:
     """Removes the temporary files of processes that were killed while they replaced `path`."""
     target = Path(os.path.realpath(path))
     for left in target.parent.glob(f".{'[0-9a-f]' * 12}.{glob.escape(target.name[-100:])}"):
-        left.unlink(missing_ok=True)
+        shutil.rmtree(left, ignore_errors=True)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ LSTM = "lstm --hidden 8 --embedding 8 --epochs 3"
 @pytest.mark.parametrize("training", [LSTM, "word2vec --min-count 1 --epochs 50"])
 def test_kills_lose_nothing(training, folder, tmp_path):
     torment(training, folder / "train.txt", tmp_path, kills=3)
-    assert not (tmp_path / "model.checkpoint").exists()
+    assert not any(tmp_path.glob("*checkpoint"))
+    assert not any(tmp_path.glob(".tmp*"))
 
 
 def test_the_checkpoint_outlasts_a_failed_save_and_not_a_good_one(run, monkeypatch):
