@@ -145,6 +145,8 @@ def test_threads_can_add_to_one_gradient(restless):
     ],
 )
 def test_other_libraries_with_threads_share_the_process(order):
+    pytest.importorskip("sklearn")
+    pytest.importorskip("torch")
     uses = {
         "nextword": "from nextword import kernels; assert kernels.matmul(x, x)[0, 0] == 300",
         "torch": "import torch; assert torch.tensor(x).mm(torch.tensor(x)).exp()[0, 0] > 1",

@@ -7,6 +7,12 @@ import pytest
 import nextword as nw
 
 
+@pytest.fixture(autouse=True)
+def one_file_for_each_part(folder):
+    for path in folder.glob("*.conllu"):
+        path.unlink()
+
+
 def test_the_table_is_what_python_gives(run):
     result = json.loads(run("compare . --epochs 1 --threads 1 --json").out)
     rows = {row["model"]: row for row in result["models"]}

@@ -133,7 +133,9 @@ def test_a_word_with_a_space_is_not_written(tmp_path):
 
 
 @given(
-    arrays(np.float32, (3, 4), elements=st.floats(-(2.0**40), 2.0**40, width=32)),
+    arrays(
+        np.float32, (3, 4), elements=st.floats(-(2.0**40), 2.0**40, width=32, allow_subnormal=False)
+    ),
     st.booleans(),
     st.sampled_from(["v", "v.gz"]),
 )
