@@ -142,7 +142,17 @@ def test_a_word_with_a_space_is_not_written(tmp_path):
 def test_round_trips_are_exact(tmp_path_factory, matrix, binary, name):
     path = tmp_path_factory.mktemp("round") / name
     nw.WordVectors(["a", 1, "\u732b"], matrix).to_word2vec(path, binary=binary)
-    np.testing.assert_array_equal(nw.WordVectors.from_word2vec(path).matrix, matrix)
+    # So few bytes can be either format by chance.
+    np.testing.assert_array_equal(nw.WordVectors.from_word2vec(path, binary=binary).matrix, matrix)
+
+
+@pytest.mark.parametrize("value", [6.5275036e10, 5.138039e09])
+def test_binary_numbers_whose_bytes_look_like_text(tmp_path, value):
+    vectors = nw.WordVectors(["a", "1"], np.full((2, 4), value))
+    vectors.to_word2vec(tmp_path / "v", binary=True)
+    np.testing.assert_array_equal(
+        nw.WordVectors.from_word2vec(tmp_path / "v").matrix, vectors.matrix
+    )
 
 
 @pytest.mark.parametrize("binary", [False, True])

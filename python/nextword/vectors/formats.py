@@ -92,7 +92,12 @@ def _is_binary(sample: bytes) -> bool:
     if not (header := _HEADER.match(sample)):
         return False
     body = sample[header.end() :]
-    # A few floats may happen to hold no control byte, but then they do not spell a number.
+    # A few floats may happen to hold no control byte. Then the records have a binary file's
+    # lengths and the first holds no number, even with a decimal comma; or no field spells one.
+    first_fields = body.partition(b"\n")[0].replace(b",", b".").split()[1:]
+    records = rb"(?>\S+ .{%d}\n)+" % (4 * int(header[2]))
+    if re.fullmatch(records, body, re.DOTALL) and not any(map(_NUMBER.fullmatch, first_fields)):
+        return True
     spells_number = any(map(_NUMBER.fullmatch, body.split()[1:]))
     return bool(_CONTROL.search(body)) or not (spells_number or body.isascii())
 
